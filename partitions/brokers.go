@@ -28,7 +28,7 @@ func (s Snapshot) BrokerIDs(names ...string) ([]int32, error) {
 				known = s.known()
 			}
 			if ids = append(ids, int32(n)); !known[int32(n)] {
-				errs = append(errs, invalidError(s.unknownOrStopped(int32(n))))
+				errs = append(errs, invalidf("%s", s.unknownOrStopped(int32(n))))
 			}
 			continue
 		}

@@ -307,7 +307,7 @@ func (s Snapshot) gateBrokers(brokers []int32, known BrokerSet) ([]int32, error)
 	var errs []error
 	for _, id := range brokers {
 		if !known[id] {
-			errs = append(errs, invalidError(s.unknownOrStopped(id)))
+			errs = append(errs, invalidf("%s", s.unknownOrStopped(id)))
 		}
 	}
 	return brokers, errors.Join(errs...)

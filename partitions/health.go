@@ -76,6 +76,13 @@ func Classify(p Partition, live BrokerSet) Health {
 	return h
 }
 
+// InSync reports whether a broker is live and has a replica of p that is in the
+// ISR. A leader that the ISR does not list is not in sync, since Kafka counts only
+// the ISR towards min ISR.
+func (p Partition) InSync(broker int32, live BrokerSet) bool {
+	return live[broker] && slices.Contains(p.ISR, broker) && slices.Contains(p.Replicas, broker)
+}
+
 // minInSync returns how many of so many replicas are known to be needed in sync
 // for a write with acks=all.
 func (p Partition) minInSync(replicas int) int {

@@ -40,7 +40,7 @@ func (s Snapshot) FindLogDir(id LogDirID) (int, error) {
 	case s.known()[id.Broker]:
 		return 0, invalidf("broker %d is down, so its log directories are unknown; start it first", id.Broker)
 	}
-	return 0, invalidError(s.unknownBroker(id.Broker))
+	return 0, invalidf("%s", s.unknownBroker(id.Broker))
 }
 
 // samePath reports whether a typed path names the one that a broker reports.

@@ -74,7 +74,7 @@ func (sel Selector) check(s Snapshot) error {
 		topics := newTopicNames(s)
 		for _, name := range sel.Topics {
 			if !topics.has(name) {
-				errs = append(errs, invalidError(topics.unknown(name)))
+				errs = append(errs, invalidf("%s", topics.unknown(name)))
 			}
 		}
 	}
@@ -82,7 +82,7 @@ func (sel Selector) check(s Snapshot) error {
 		known := s.known()
 		for _, id := range named {
 			if !known[id] {
-				errs = append(errs, invalidError(s.unknownOrStopped(id)))
+				errs = append(errs, invalidf("%s", s.unknownOrStopped(id)))
 			}
 		}
 	}

@@ -26,6 +26,8 @@ const (
 // closed, what a package may not import cannot reach it through another.
 var mayImport = map[string][]string{
 	".":                 {},
+	"internal/lists":    {},
+	"internal/invalid":  {},
 	"partitions":        {"internal/model"},
 	"internal/model":    {},
 	"internal/load":     {"internal/model"},
@@ -46,9 +48,12 @@ var mayImport = map[string][]string{
 	"zk":                {"partitions", "internal/escape", "election", "assigner/reassign", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
 }
 
+// anyMayImport lists the small packages of the module that serve all others.
+var anyMayImport = []string{"internal/lists", "internal/invalid", "internal/spell"}
+
 // pure packages have no clock, no I/O and no chance.
 var (
-	pure   = []string{"partitions", "assigner", "internal/spread", "internal/model", "internal/leaders", "internal/flow", "internal/load", "internal/disks", "internal/spell"}
+	pure   = []string{"partitions", "assigner", "internal/spread", "internal/model", "internal/leaders", "internal/flow", "internal/load", "internal/disks", "internal/spell", "internal/lists", "internal/invalid"}
 	impure = []string{"time", "os", "io", "net/http", "log", "syscall", "math/rand", "crypto/rand"}
 )
 
@@ -120,7 +125,7 @@ func TestImportRules(t *testing.T) {
 			local, ours := strings.CutPrefix(name, modulePath+"/")
 			first, _, _ := strings.Cut(name, "/")
 			switch standard := !strings.Contains(first, "."); {
-			case library && ours && !slices.Contains(allowed, local), library && !ours && !standard && !under(name, allowed...):
+			case library && ours && !slices.Contains(slices.Concat(allowed, anyMayImport), local), library && !ours && !standard && !under(name, allowed...):
 				t.Errorf("%s imports %s; it may import only %q", dir, name, allowed)
 			case slices.Contains(pure, dir) && under(name, impure...):
 				t.Errorf("%s imports %s, and must have no clock, I/O or chance", dir, name)

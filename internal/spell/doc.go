@@ -1,3 +1,3 @@
-// Package spell writes numbers for people, the same way in the library's messages
-// and in the programs' tables.
+// Package spell writes numbers and lists for people, the same way in the library's
+// messages and in the programs' tables.
 package spell
