@@ -42,3 +42,13 @@ func ExampleValidate() {
 	fmt.Println(partitions.Validate(snapshot, plan).Err())
 	// Output: orders-0: there is no broker 9; the live brokers are 1,2
 }
+
+func ExampleProblem_WithRemedy() {
+	problem := partitions.Problem{ID: partitions.ID{Topic: "orders"}, Message: "a cancel would leave 1 in sync"}
+	problem = problem.WithRemedy(", which needs consent")
+	fmt.Println(problem)
+	fmt.Println(problem.Fact())
+	// Output:
+	// orders-0: a cancel would leave 1 in sync, which needs consent
+	// a cancel would leave 1 in sync
+}

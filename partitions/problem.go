@@ -3,6 +3,7 @@ package partitions
 import (
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // A ProblemKind says why a plan cannot be carried out as it is.
@@ -42,7 +43,22 @@ type Problem struct {
 	ID      ID          `json:"id,omitzero"`    // zero if it concerns the whole plan
 	Line    int         `json:"line,omitempty"` // the change's Line
 	Message string      `json:"message"`
+
+	// Remedy is the clause at the end of Message that says how to get past the
+	// problem, or empty if there is none. JSON has it only as part of Message.
+	Remedy string `json:"-"`
 }
+
+// WithRemedy returns the problem with a clause at the end of its Message, in place
+// of any earlier remedy. The clause starts with its own punctuation, as in
+// ", which needs consent".
+func (p Problem) WithRemedy(clause string) Problem {
+	p.Message, p.Remedy = p.Fact()+clause, clause
+	return p
+}
+
+// Fact returns Message without the Remedy, for a caller to whom that does not apply.
+func (p Problem) Fact() string { return strings.TrimSuffix(p.Message, p.Remedy) }
 
 // Error gives the line, the partition and the message.
 func (p Problem) Error() string {
