@@ -33,8 +33,8 @@ func newStory(seed uint64) story {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	s := newSim(3 + rng.Int32N(3))
 	st := story{before: s, turn: []string{"", "", "cancel", "rollback"}[rng.IntN(4)], turnAt: 1 + rng.IntN(4), lagAt: 1 + rng.IntN(6), dieAt: -9}
-	s.limits = reassign.Options{MaxMovesIn: 1 + rng.IntN(2), MaxMovesOut: 1 + rng.IntN(2), MaxMoves: 1 + rng.IntN(3), OneTopicAtATime: rng.IntN(4) == 0}
-	st.opts = s.limits
+	s.Limits = reassign.Options{MaxMovesIn: 1 + rng.IntN(2), MaxMovesOut: 1 + rng.IntN(2), MaxMoves: 1 + rng.IntN(3), OneTopicAtATime: rng.IntN(4) == 0}
+	st.opts = s.Limits
 	st.opts.Allow = reassign.Consent{LowerFactor: true, DeleteRecords: true, BelowMinISR: true}
 	st.opts.PollInterval = 4 * time.Second
 	pick := func() (list []int32) {
@@ -46,7 +46,7 @@ func newStory(seed uint64) story {
 	count := 1 + rng.IntN(4)
 	for i := range count {
 		from := pick()
-		id := s.add([]string{"a", "b"}[min(1, i/2)], 1+rng.Int64N(2000), from...)
+		id := s.Add([]string{"a", "b"}[min(1, i/2)], 1+rng.Int64N(2000), from...)
 		c := partitions.Change{Topic: id.Topic, Partition: id.Partition, Replicas: pick(), From: from}
 		if rng.IntN(5) == 0 {
 			c.Replicas = slices.Clone(from)
@@ -67,10 +67,10 @@ func newStory(seed uint64) story {
 		{onBroker(reassign.AllBrokers, leaderRate), "9"}, {onTopic("a", retention), "86400000"},
 	} {
 		if rng.IntN(3) == 0 {
-			s.settings[theirs.at] = theirs.value
+			s.Configs[theirs.at] = theirs.value
 		}
 	}
-	if s.oldData = rng.IntN(6) == 0; s.oldData {
+	if s.OldData = rng.IntN(6) == 0; s.OldData {
 		st.opts.ShrinkRetention = map[string]time.Duration{"a": time.Minute}
 	}
 	if rng.IntN(5) == 0 {
@@ -95,21 +95,21 @@ func (st story) step(ctx context.Context, s *sim, n int) (reassign.Progress, err
 
 // between is what happens between step n and the next. was is s before step n.
 func (st story) between(s, was *sim, n int) {
-	s.tick()
+	s.Tick()
 	time.Sleep(st.opts.PollInterval)
-	s.lagParts, s.lagSettings = nil, nil
+	s.LagParts, s.LagConfigs = nil, nil
 	switch n + 1 {
 	case st.dieAt:
-		s.kill(st.victim)
+		s.Kill(st.victim)
 	case st.dieAt + 2:
-		s.revive(st.victim)
+		s.Revive(st.victim)
 	case st.lagAt:
 		if st.dieAt < 0 && st.turn == "" {
-			s.lagParts, s.lagSettings = was.parts, was.settings
+			s.LagParts, s.LagConfigs = was.Parts, was.Configs
 		}
 	}
 	if n+1 == st.dieAt { // a new leader takes over the copies, whatever the window said
-		s.limits.MaxMovesOut = 99
+		s.Limits.MaxMovesOut = 99
 	}
 }
 
@@ -130,7 +130,7 @@ func (st story) finish(ctx context.Context, s *sim, n int, each func(n int)) err
 		if p.Finished && err == nil && n >= st.dieAt+2 && (st.turn == "" || n >= st.turnAt) {
 			return st.judge(s)
 		}
-		if err != nil && len(s.down) == 0 && st.dieAt < 0 {
+		if err != nil && len(s.Down) == 0 && st.dieAt < 0 {
 			return fmt.Errorf("step %d: %w", n, err)
 		}
 		st.between(s, was, n)
@@ -139,27 +139,27 @@ func (st story) finish(ctx context.Context, s *sim, n int, each func(n int)) err
 }
 
 func (st story) judge(s *sim) error {
-	if !maps.Equal(s.settings, st.before.settings) {
-		s.faultf("settings are %v, and were %v", s.settings, st.before.settings)
+	if !maps.Equal(s.Configs, st.before.Configs) {
+		s.Faultf("settings are %v, and were %v", s.Configs, st.before.Configs)
 	}
 	for _, c := range st.plan.Partitions {
-		p := s.find(c.ID())
+		p := s.Find(c.ID())
 		arrived, back := slices.Equal(p.Replicas, c.Replicas), slices.Equal(p.Replicas, c.From)
 		if p.Reassigning() || !map[string]bool{"": arrived, "cancel": arrived || back, "rollback": back}[st.turn] {
-			s.faultf("%s ends on %v, from %v to %v", c.ID(), p.Replicas, c.From, c.Replicas)
+			s.Faultf("%s ends on %v, from %v to %v", c.ID(), p.Replicas, c.From, c.Replicas)
 		}
 		if st.turn == "" && st.dieAt < 0 && p.Leader != p.Replicas[0] {
-			s.faultf("%s on %v is led by %d", c.ID(), p.Replicas, p.Leader)
+			s.Faultf("%s on %v is led by %d", c.ID(), p.Replicas, p.Leader)
 		}
 		for i, b := range p.Replicas {
-			at := p.copies[b]
-			if at.future != "" || st.turn == "" && len(c.LogDirs) > 0 && c.LogDirs[i] == "/b" && at.dir != "/b" || st.turn == "rollback" && at.dir != "/a" {
-				s.faultf("%s is in %+v on broker %d", c.ID(), at, b)
+			at := p.Copy(b)
+			if at.Future != "" || st.turn == "" && len(c.LogDirs) > 0 && c.LogDirs[i] == "/b" && at.Dir != "/b" || st.turn == "rollback" && at.Dir != "/a" {
+				s.Faultf("%s is in %+v on broker %d", c.ID(), at, b)
 			}
 		}
 	}
-	if len(s.faults) > 0 {
-		return errors.New(s.faults[0])
+	if len(s.Faults) > 0 {
+		return errors.New(s.Faults[0])
 	}
 	return nil
 }
@@ -172,16 +172,16 @@ func (st story) crashEverywhere(ctx context.Context) (kills int, err error) {
 		recovered := -1
 		for point := 1; err == nil; point++ {
 			c := s.clone()
-			c.dieAt = c.points + point
+			c.DieAt = c.Points + point
 			_, _ = st.step(ctx, c, n) // whatever it returns, its process is gone
-			if c.points < c.dieAt {
+			if c.Points < c.DieAt {
 				return
 			}
 			// Kills with only reads between them leave the same world to recover from.
-			if kills++; c.changes == recovered || c.changes == s.changes {
+			if kills++; c.Changes == recovered || c.Changes == s.Changes {
 				continue
 			}
-			recovered, c.dieAt = c.changes, 0
+			recovered, c.DieAt = c.Changes, 0
 			st.between(c, s, n)
 			if err = st.finish(ctx, c, n+1, func(int) {}); err != nil {
 				err = fmt.Errorf("killed at point %d of step %d: %w", point, n, err)

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/assigner/reassign/reassigntest"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -32,8 +33,12 @@ func Example() {
 
 // A controller takes one step in each pass, perhaps in a new process each time.
 func ExampleExecutor_Step() {
-	cluster := newSim(3) // in a real program, reassign.Brokers(client)
-	cluster.add("orders", 2000, 0, 1)
+	// In a real program, the cluster is reassign.Brokers(client).
+	cluster := reassigntest.NewCluster(partitions.Snapshot{
+		Brokers:    []partitions.Broker{{ID: 0}, {ID: 1}, {ID: 2}},
+		Partitions: []partitions.Partition{{Topic: "orders", Partition: 0, Replicas: []int32{0, 1}, SizeBytes: new(int64(2000))}},
+	})
+	cluster.SetBytesPerTick(1000)
 	journal := new(reassign.MemoryJournal)
 	plan := partitions.Plan{Partitions: []partitions.Change{{Topic: "orders", Partition: 0, Replicas: []int32{0, 2}}}}
 
@@ -49,7 +54,7 @@ func ExampleExecutor_Step() {
 		if progress.Moving > 0 {
 			fmt.Println(progress.BytesCopied, "of", progress.Bytes, "bytes")
 		}
-		cluster.tick() // in a real program, come back after progress.RetryAfter
+		cluster.Tick() // in a real program, come back after progress.RetryAfter
 	}
 	// Output:
 	// 0 of 2000 bytes

@@ -39,12 +39,12 @@ func simulate(t *testing.T, name string, test func(b *bench)) {
 					return
 				}
 				b.steps++
-				b.tick()
+				b.Tick()
 				b.after(b.steps)
 			}
 			test(b)
-			if len(b.faults) > 0 {
-				t.Error(b.faults[0])
+			if len(b.Faults) > 0 {
+				t.Error(b.Faults[0])
 			}
 		})
 	})
@@ -91,22 +91,22 @@ func (b *bench) wantEvent(phrase string) {
 
 func (b *bench) wantOn(id partitions.ID, replicas ...int32) {
 	b.t.Helper()
-	if got := b.find(id).Replicas; !slices.Equal(got, replicas) {
+	if got := b.Find(id).Replicas; !slices.Equal(got, replicas) {
 		b.t.Fatalf("%s is on %v, want %v", id, got, replicas)
 	}
 }
 
 func (b *bench) wantSettings(want map[reassign.Setting]string) {
 	b.t.Helper()
-	if !maps.Equal(b.settings, want) {
-		b.t.Fatalf("settings are %v, want %v", b.settings, want)
+	if !maps.Equal(b.Configs, want) {
+		b.t.Fatalf("settings are %v, want %v", b.Configs, want)
 	}
 }
 
 // theirs starts someone else's move.
 func (b *bench) theirs(id partitions.ID, to ...int32) {
-	b.reassign(b.find(id), to)
-	b.find(id).foreign = true
+	b.Reassign(b.Find(id), to)
+	b.Find(id).Foreign = true
 }
 
 func change(id partitions.ID, replicas ...int32) partitions.Change {
@@ -121,16 +121,16 @@ const slow = 1 << 20 // a size that takes a thousand steps to copy
 
 func TestChecks(t *testing.T) {
 	simulate(t, "all at once, and nothing changes", func(b *bench) {
-		stale := change(b.add("a", 1, 0, 1), 0, 2)
+		stale := change(b.Add("a", 1, 0, 1), 0, 2)
 		stale.From = []int32{1, 2}
-		elsewhere, offline, toDead, low, lower := b.add("a", slow, 0), b.add("a", 1, 3), b.add("a", 1, 0), b.add("a", 1, 0, 1), b.add("a", 1, 0, 1)
-		full, other := b.add("a", diskBytes/10, 0), b.add("b", slow, 0)
-		noDir := change(b.add("b", 1, 0), 0)
+		elsewhere, offline, toDead, low, lower := b.Add("a", slow, 0), b.Add("a", 1, 3), b.Add("a", 1, 0), b.Add("a", 1, 0, 1), b.Add("a", 1, 0, 1)
+		full, other := b.Add("a", diskBytes/10, 0), b.Add("b", slow, 0)
+		noDir := change(b.Add("b", 1, 0), 0)
 		noDir.LogDirs = []string{"/c"}
 		b.theirs(elsewhere, 1)
 		b.theirs(other, 1)
-		b.kill(3)
-		b.find(low).MinISR, b.used[2] = 2, diskBytes*8/10
+		b.Kill(3)
+		b.Find(low).MinISR, b.Used[2] = 2, diskBytes*8/10
 		plan := planOf(stale, change(elsewhere, 2), change(offline, 0), change(toDead, 3), change(low, 0), change(lower, 0), change(full, 2), noDir)
 
 		preview, err := b.ex().Check(b.t.Context(), plan, b.opts)
@@ -149,33 +149,33 @@ func TestChecks(t *testing.T) {
 		b.wantErr(err, partitions.ErrInvalid)
 		_, err = b.apply(partitions.Plan{ClusterID: "other", Partitions: plan.Partitions})
 		b.wantErr(err, partitions.ErrInvalid, `cluster "other"`)
-		if b.changes > 0 {
-			b.t.Errorf("%d changes were made", b.changes)
+		if b.Changes > 0 {
+			b.t.Errorf("%d changes were made", b.Changes)
 		}
 	})
 	simulate(t, "a swap needs room for both copies", func(b *bench) {
-		plan := planOf(change(b.add("a", diskBytes/5, 0), 1), change(b.add("a", diskBytes/5, 1), 0))
-		b.used[0], b.used[1], b.speed = diskBytes/2, diskBytes/2, diskBytes/20
+		plan := planOf(change(b.Add("a", diskBytes/5, 0), 1), change(b.Add("a", diskBytes/5, 1), 0))
+		b.Used[0], b.Used[1], b.Speed = diskBytes/2, diskBytes/2, diskBytes/20
 		_, err := b.apply(plan)
 		b.wantErr(err, partitions.ErrInvalid, "on broker 0", "on broker 1")
 
-		b.used[1] = 1 // so that one can go first, and make room for the other
+		b.Used[1] = 1 // so that one can go first, and make room for the other
 		b.after = func(int) {
-			if b.parts[0].Reassigning() && b.parts[1].Reassigning() {
+			if b.Parts[0].Reassigning() && b.Parts[1].Reassigning() {
 				b.t.Error("both run at once")
 			}
 		}
 		b.mustApply(plan)
 	})
 	simulate(t, "again before each move", func(b *bench) {
-		first, changed, waits, other := b.add("a", 3000, 0), b.add("a", 1, 0), b.add("a", 1, 0), b.add("b", 9000, 2)
+		first, changed, waits, other := b.Add("a", 3000, 0), b.Add("a", 1, 0), b.Add("a", 1, 0), b.Add("b", 9000, 2)
 		b.opts.MaxMoves = 1
 		b.after = func(n int) {
 			if n == 1 {
 				b.theirs(changed, 2)
 				b.theirs(other, 3)
 			}
-			if b.find(other).Reassigning() && b.submitted > 1 {
+			if b.Find(other).Reassigning() && b.Submitted > 1 {
 				b.t.Error("a move began beside someone else's")
 			}
 		}
@@ -187,8 +187,8 @@ func TestChecks(t *testing.T) {
 	})
 	for _, request := range []string{"Settings", "Configure", "Submit"} {
 		simulate(t, "denied "+request+" leaves no run", func(b *bench) {
-			plan := planOf(change(b.add("a", 1, 0), 1))
-			b.fail = func(name string) error {
+			plan := planOf(change(b.Add("a", 1, 0), 1))
+			b.Fail = func(name string) error {
 				if name == request {
 					return fmt.Errorf("%w: the user needs Alter", reassign.ErrDenied)
 				}
@@ -208,32 +208,32 @@ func TestWindow(t *testing.T) {
 	simulate(t, "slides, with those at risk first", func(b *bench) {
 		var plan partitions.Plan
 		for i := range 12 {
-			plan.Partitions = append(plan.Partitions, change(b.add("a", []int64{20000, 1000}[min(i, 1)], 0, 1), 0, 2))
+			plan.Partitions = append(plan.Partitions, change(b.Add("a", []int64{20000, 1000}[min(i, 1)], 0, 1), 0, 2))
 		}
-		risky, reorder := b.add("z", 1000, 0, 3), b.add("z", 1000, 0, 1)
+		risky, reorder := b.Add("z", 1000, 0, 3), b.Add("z", 1000, 0, 1)
 		plan.Partitions = append(plan.Partitions, change(risky, 0, 2), change(reorder, 1, 0))
-		b.kill(3)
+		b.Kill(3)
 		b.step(plan)
 		b.wantOn(risky, 0, 2)
 		b.wantOn(reorder, 1, 0)
-		if b.submitted != 6 {
-			b.t.Errorf("%d began in the first step, want 5 and the reorder", b.submitted)
+		if b.Submitted != 6 {
+			b.t.Errorf("%d began in the first step, want 5 and the reorder", b.Submitted)
 		}
 		b.step(plan)
 		b.step(plan)
-		if !b.parts[0].Reassigning() || b.submitted != 14 {
-			b.t.Errorf("%d began while the first was running, want all 14", b.submitted)
+		if !b.Parts[0].Reassigning() || b.Submitted != 14 {
+			b.t.Errorf("%d began while the first was running, want all 14", b.Submitted)
 		}
 		b.mustApply(plan)
 	})
 	simulate(t, "none, and a plan that joins", func(b *bench) {
 		var first partitions.Plan
 		for range 60 {
-			first.Partitions = append(first.Partitions, change(b.add("a", 5000, 0), 1))
+			first.Partitions = append(first.Partitions, change(b.Add("a", 5000, 0), 1))
 		}
-		second := planOf(change(b.add("b", 1, 0), 2))
+		second := planOf(change(b.Add("b", 1, 0), 2))
 		b.opts.MaxMoves, b.opts.MaxMovesIn, b.opts.MaxMovesOut = reassign.Unlimited, reassign.Unlimited, reassign.Unlimited
-		b.limits = reassign.Options{MaxMoves: 99, MaxMovesIn: 99, MaxMovesOut: 99}
+		b.Limits = reassign.Options{MaxMoves: 99, MaxMovesIn: 99, MaxMovesOut: 99}
 		if p := b.step(first); p.Moving != 60 {
 			b.t.Errorf("%d are moving, want 60", p.Moving)
 		}
@@ -257,11 +257,11 @@ func TestWindow(t *testing.T) {
 
 func TestInterference(t *testing.T) {
 	simulate(t, "a cancelled move is not sent again unasked", func(b *bench) {
-		id := b.add("a", 9000, 0)
+		id := b.Add("a", 9000, 0)
 		plan := planOf(change(id, 1))
 		b.after = func(n int) {
 			if n == 2 {
-				b.drop(b.find(id), []int32{1})
+				b.Drop(b.Find(id), []int32{1})
 			}
 		}
 		for range 2 {
@@ -275,19 +275,19 @@ func TestInterference(t *testing.T) {
 		b.wantOn(id, 1)
 	})
 	simulate(t, "settings that others change are theirs", func(b *bench) {
-		plan := planOf(change(b.add("a", 9000, 0), 1))
-		b.settings[onBroker(1, followerRate)] = "5"
+		plan := planOf(change(b.Add("a", 9000, 0), 1))
+		b.Configs[onBroker(1, followerRate)] = "5"
 		b.after = func(n int) {
 			if n == 3 {
-				b.settings[onBroker(0, leaderRate)] = "77"
-				b.settings[onTopic("a", leaderList)] += ",9:9"
-				delete(b.settings, onTopic("a", followerList)) // as Kafka's --verify does
-				delete(b.settings, onBroker(1, followerRate))
-				b.unthrottled = true
+				b.Configs[onBroker(0, leaderRate)] = "77"
+				b.Configs[onTopic("a", leaderList)] += ",9:9"
+				delete(b.Configs, onTopic("a", followerList)) // as Kafka's --verify does
+				delete(b.Configs, onBroker(1, followerRate))
+				b.Unthrottled = true
 			}
 			if n == 4 {
-				b.unthrottled = false
-				b.audit()
+				b.Unthrottled = false
+				b.Audit()
 			}
 		}
 		b.mustApply(plan)
@@ -297,36 +297,36 @@ func TestInterference(t *testing.T) {
 		b.wantEvent("only our items are taken out")
 	})
 	simulate(t, "a broker that stays dead is named", func(b *bench) {
-		plan := planOf(change(b.add("a", 3000, 0, 1), 0, 2))
+		plan := planOf(change(b.Add("a", 3000, 0, 1), 0, 2))
 		b.after = func(n int) {
 			if n == 1 {
-				b.kill(1)
+				b.Kill(1)
 			}
 		}
 		p, err := b.apply(plan)
 		if b.wantErr(err, reassign.ErrIncomplete, "broker 1 is down"); p.Done != 1 || len(p.Unrestored) != 2 {
 			b.t.Errorf("got %+v", p)
 		}
-		b.revive(1)
+		b.Revive(1)
 		b.mustApply(partitions.Plan{})
 		b.wantSettings(nil)
 	})
 	simulate(t, "a rate that a broker hides is not overwritten", func(b *bench) {
-		plan := planOf(change(b.add("a", 3000, 0), 1))
-		b.settings[onBroker(1, leaderRate)] = reassign.HiddenValue
+		plan := planOf(change(b.Add("a", 3000, 0), 1))
+		b.Configs[onBroker(1, leaderRate)] = reassign.HiddenValue
 		_, err := b.apply(plan)
 		b.wantErr(err, partitions.ErrInvalid, "hides the value")
 		b.wantSettings(map[reassign.Setting]string{onBroker(1, leaderRate): reassign.HiddenValue})
 
-		clear(b.settings)
+		clear(b.Configs)
 		b.step(plan)
-		b.settings[onBroker(1, leaderRate)] = reassign.HiddenValue // ours, this time
+		b.Configs[onBroker(1, leaderRate)] = reassign.HiddenValue // ours, this time
 		b.mustApply(plan)
 		b.wantSettings(nil)
 	})
 	simulate(t, "an outage is outwaited", func(b *bench) {
-		plan, back := planOf(change(b.add("a", 3000, 0), 1)), time.Now().Add(20*time.Minute)
-		b.fail = func(name string) error {
+		plan, back := planOf(change(b.Add("a", 3000, 0), 1)), time.Now().Add(20*time.Minute)
+		b.Fail = func(name string) error {
 			if name != "Save" && b.steps > 0 && time.Now().Before(back) {
 				return errors.New("no route")
 			}
@@ -336,16 +336,16 @@ func TestInterference(t *testing.T) {
 		b.wantEvent("no route; trying again")
 	})
 	simulate(t, "a demoted broker is not put first", func(b *bench) {
-		id := b.add("a", 3000, 0, 1)
+		id := b.Add("a", 3000, 0, 1)
 		b.after = func(n int) {
 			if n == 1 {
 				_, _ = b.ex().DemoteStep(b.t.Context(), []int32{2}, reassign.DemoteOptions{}) // it reports the running move
 			}
-			if b.find(id).Leader == 2 {
+			if b.Find(id).Leader == 2 {
 				b.t.Error("the demoted broker leads")
 			}
 		}
-		b.add("b", 1, 1, 2)
+		b.Add("b", 1, 1, 2)
 		b.mustApply(planOf(change(id, 2, 0)))
 		b.wantOn(id, 0, 2)
 		b.after = func(int) {}
@@ -357,12 +357,12 @@ func TestInterference(t *testing.T) {
 
 func TestStalls(t *testing.T) {
 	for cause, befall := range map[string]func(*bench){
-		"its target, broker 1, is down":                  func(b *bench) { b.kill(1) },
-		"no faster than producers write; raise the thro": func(b *bench) { b.inflow = 2000 },
-		"it is offline; bring back broker 0":             func(b *bench) { b.kill(0) },
+		"its target, broker 1, is down":                  func(b *bench) { b.Kill(1) },
+		"no faster than producers write; raise the thro": func(b *bench) { b.Inflow = 2000 },
+		"it is offline; bring back broker 0":             func(b *bench) { b.Kill(0) },
 	} {
 		simulate(t, cause, func(b *bench) {
-			plan, began := planOf(change(b.add("a", slow, 0), 1)), time.Now()
+			plan, began := planOf(change(b.Add("a", slow, 0), 1)), time.Now()
 			b.opts.PollInterval = 10 * time.Second
 			b.step(plan)
 			befall(b)
@@ -371,9 +371,9 @@ func TestStalls(t *testing.T) {
 			if b.wantEvent("stalled a-0"); time.Since(began).Round(5*time.Minute) != 30*time.Minute {
 				b.t.Errorf("gave up after %s", time.Since(began))
 			}
-			b.revive(0)
-			b.revive(1)
-			b.inflow = 0
+			b.Revive(0)
+			b.Revive(1)
+			b.Inflow = 0
 			b.mustApply(plan) // which takes hours, and advances all along
 			b.wantSettings(nil)
 		})
@@ -382,32 +382,32 @@ func TestStalls(t *testing.T) {
 
 func TestCancel(t *testing.T) {
 	simulate(t, "refusals", func(b *bench) {
-		fine, thin, none := b.add("a", slow, 1, 0), b.add("a", slow, 0, 3), b.add("a", slow, 3)
-		b.find(thin).MinISR = 2
+		fine, thin, none := b.Add("a", slow, 1, 0), b.Add("a", slow, 0, 3), b.Add("a", slow, 3)
+		b.Find(thin).MinISR = 2
 		b.step(planOf(change(fine, 2, 0), change(thin, 0, 2), change(none, 2)))
-		b.kill(3)
+		b.Kill(3)
 		_, err := b.ex().Cancel(b.t.Context(), reassign.Which{}, b.opts)
 		b.wantErr(err, reassign.ErrIncomplete, "a-1: moving: a cancel would leave 1 in sync", "a-2: moving: none of its original")
 		b.wantOn(fine, 1, 0)
-		b.audit()
+		b.Audit()
 
 		b.opts.Allow.BelowMinISR = true
 		_, err = b.ex().Cancel(b.t.Context(), reassign.Which{}, b.opts)
 		b.wantErr(err, reassign.ErrIncomplete, "a-2")
 		b.wantOn(thin, 0, 3)
 		b.wantOn(none, 2, 3)
-		b.revive(3)
+		b.Revive(3)
 		_, err = b.ex().Cancel(b.t.Context(), reassign.Which{}, b.opts)
 		b.wantErr(err, nil)
 		b.wantSettings(nil)
 	})
 	simulate(t, "a context's end leaves moves throttled", func(b *bench) {
-		plan := planOf(change(b.add("a", 5000, 0), 1), change(b.add("a", 5000, 0), 1))
+		plan := planOf(change(b.Add("a", 5000, 0), 1), change(b.Add("a", 5000, 0), 1))
 		ctx, stop := context.WithCancel(b.t.Context())
 		b.opts.MaxMoves, b.opts.ThrottleBytesPerSec, b.after = 1, 1234, func(int) { stop() }
 		_, err := b.ex().Apply(ctx, plan, b.opts)
 		b.wantErr(err, context.Canceled)
-		b.audit()
+		b.Audit()
 
 		b.opts.ThrottleBytesPerSec = 0
 		if p := b.step(plan); p.ThrottleBytesPerSec != 1234 || p.Moving != 1 {
@@ -415,12 +415,12 @@ func TestCancel(t *testing.T) {
 		}
 		b.wantErr(b.ex().SetThrottle(b.t.Context(), 99), nil)
 		b.opts.ThrottleBytesPerSec = 1234 // as a controller passes it each time
-		if b.step(plan); b.settings[onBroker(1, followerRate)] != "99" {
-			b.t.Errorf("settings are %v", b.settings)
+		if b.step(plan); b.Configs[onBroker(1, followerRate)] != "99" {
+			b.t.Errorf("settings are %v", b.Configs)
 		}
 	})
 	simulate(t, "rollback of lists alone, with no journal", func(b *bench) {
-		running, ended := b.add("a", slow, 1, 0), b.add("a", 1, 2, 0)
+		running, ended := b.Add("a", slow, 1, 0), b.Add("a", 1, 2, 0)
 		b.theirs(running, 2, 0)
 		plan := planOf(change(running), change(ended))
 		_, err := b.ex().Rollback(b.t.Context(), plan, b.opts)
@@ -435,15 +435,15 @@ func TestCancel(t *testing.T) {
 
 func TestRetention(t *testing.T) {
 	setup := func(b *bench) partitions.Plan {
-		b.oldData, b.opts.ShrinkRetention = true, map[string]time.Duration{"a": time.Minute}
-		return planOf(change(b.add("a", 4096, 0), 1))
+		b.OldData, b.opts.ShrinkRetention = true, map[string]time.Duration{"a": time.Minute}
+		return planOf(change(b.Add("a", 4096, 0), 1))
 	}
 	simulate(t, "needs consent, and is cut before the moves", func(b *bench) {
 		plan := setup(b)
 		_, err := b.apply(plan)
 		b.wantErr(err, partitions.ErrInvalid, "about 2.0 KiB (50 records)", "them all: behind")
 		b.opts.Allow.DeleteRecords = true
-		if b.step(plan); b.submitted > 0 || b.oldData {
+		if b.step(plan); b.Submitted > 0 || b.OldData {
 			b.t.Error("the cut did not come first")
 		}
 		b.mustApply(plan)
@@ -468,9 +468,9 @@ func TestRetention(t *testing.T) {
 		b.wantSettings(nil)
 	})
 	simulate(t, "refusals", func(b *bench) {
-		plan := planOf(change(b.add("__consumer_offsets", 1, 0), 1), change(b.add("a", 1, 0), 1), change(b.add("b", 1, 0), 1))
-		b.settings[onTopic("a", "cleanup.policy")], b.settings[onTopic("b", retention)] = "compact,delete", "1000"
-		b.opts.Allow.DeleteRecords, b.oldData = true, true
+		plan := planOf(change(b.Add("__consumer_offsets", 1, 0), 1), change(b.Add("a", 1, 0), 1), change(b.Add("b", 1, 0), 1))
+		b.Configs[onTopic("a", "cleanup.policy")], b.Configs[onTopic("b", retention)] = "compact,delete", "1000"
+		b.opts.Allow.DeleteRecords, b.OldData = true, true
 		b.opts.ShrinkRetention = map[string]time.Duration{"__consumer_offsets": time.Minute, "a": time.Minute, "b": time.Minute, "*": time.Minute}
 		p, err := b.ex().Check(b.t.Context(), plan, b.opts)
 		if b.wantErr(err, partitions.ErrInvalid, "internal", "compacted", "exactly that name"); len(p.Cuts) > 0 {
@@ -481,13 +481,13 @@ func TestRetention(t *testing.T) {
 
 func TestVerify(t *testing.T) {
 	simulate(t, "states", func(b *bench) {
-		plan := planOf(change(b.add("a", 1, 1), 1), change(b.add("a", slow, 0), 1), change(b.add("a", 1, 0), 1),
-			change(b.add("a", 1, 2), 1), change(b.add("a", slow, 0), 1))
+		plan := planOf(change(b.Add("a", 1, 1), 1), change(b.Add("a", slow, 0), 1), change(b.Add("a", 1, 0), 1),
+			change(b.Add("a", 1, 2), 1), change(b.Add("a", slow, 0), 1))
 		for i := range plan.Partitions {
 			plan.Partitions[i].From = []int32{0}
 		}
-		b.theirs(b.parts[1].ID(), 1)
-		b.theirs(b.parts[4].ID(), 2)
+		b.theirs(b.Parts[1].ID(), 1)
+		b.theirs(b.Parts[4].ID(), 2)
 		results, err := b.ex().Verify(b.t.Context(), plan)
 		b.wantErr(err, nil)
 		var got []reassign.State
@@ -495,8 +495,8 @@ func TestVerify(t *testing.T) {
 			got = append(got, r.State)
 		}
 		want := []reassign.State{reassign.Done, reassign.Moving, reassign.NotStarted, reassign.Different, reassign.Different}
-		if !slices.Equal(got, want) || b.changes > 0 {
-			b.t.Errorf("got %v after %d changes, want %v", got, b.changes, want)
+		if !slices.Equal(got, want) || b.Changes > 0 {
+			b.t.Errorf("got %v after %d changes, want %v", got, b.Changes, want)
 		}
 		_, err = b.ex().Verify(b.t.Context(), planOf(change(partitions.ID{Topic: "aa"}, 1)))
 		b.wantErr(err, partitions.ErrInvalid, `did you mean "a"`)
@@ -515,13 +515,13 @@ func (c plain) Submit(ctx context.Context, changes []partitions.Change) (map[par
 
 func TestPlainCluster(t *testing.T) {
 	simulate(t, "moves with a warning, and refuses the rest", func(b *bench) {
-		plan := planOf(change(b.add("a", 5000, 0), 1), change(b.add("a", 1, 0), 1), change(b.add("a", 1, 0), 1))
+		plan := planOf(change(b.Add("a", 5000, 0), 1), change(b.Add("a", 1, 0), 1), change(b.Add("a", 1, 0), 1))
 		ex := reassign.New(plain{b.sim}, nil)
 		_, err := ex.Apply(b.t.Context(), plan, reassign.Options{ThrottleBytesPerSec: 1})
 		b.wantErr(err, partitions.ErrInvalid, "through brokers")
 		_, err = ex.Cancel(b.t.Context(), reassign.Which{}, b.opts)
 		b.wantErr(err, partitions.ErrInvalid, "through brokers")
-		b.unthrottled, b.opts.MaxMoves = true, 2
+		b.Unthrottled, b.opts.MaxMoves = true, 2
 		_, err = ex.Apply(b.t.Context(), plan, b.opts)
 		b.wantErr(err, nil)
 		b.wantEvent("full speed")
@@ -535,18 +535,18 @@ func TestPollingCost(t *testing.T) {
 		simulate(t, name, func(b *bench) {
 			var plan partitions.Plan
 			for i := range count {
-				id := b.add(fmt.Sprintf("t%05d", i/100), int64(1000+i%3*1000), int32(i%2))
+				id := b.Add(fmt.Sprintf("t%05d", i/100), int64(1000+i%3*1000), int32(i%2))
 				plan.Partitions = append(plan.Partitions, change(id, int32(2+i%2)))
 			}
 			ctx, stop := context.WithCancel(b.t.Context())
 			b.after = func(n int) {
 				if n > 1 {
-					worst = cost{max(worst.requests, b.requests), max(worst.writes, b.writes), max(worst.bytes, b.largest)}
+					worst = cost{max(worst.requests, b.Requests), max(worst.writes, b.Writes), max(worst.bytes, b.Largest)}
 				}
-				if b.requests, b.largest = 0, 0; n == 8 {
+				if b.Requests, b.Largest = 0, 0; n == 8 {
 					stop()
 				}
-				b.writes = 0
+				b.Writes = 0
 			}
 			p, err := b.ex().Apply(ctx, plan, b.opts)
 			if b.wantErr(err, context.Canceled); p.Done < 20 {

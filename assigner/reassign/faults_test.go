@@ -16,8 +16,8 @@ import (
 
 // abandonCut leaves a run that has cut the retention of a, from a day to an hour.
 func abandonCut(b *bench) partitions.Plan {
-	plan := planOf(change(b.add("a", 4096, 0), 1))
-	b.settings[onTopic("a", retention)], b.oldData = "86400000", true
+	plan := planOf(change(b.Add("a", 4096, 0), 1))
+	b.Configs[onTopic("a", retention)], b.OldData = "86400000", true
 	opts := reassign.Options{Allow: reassign.Consent{DeleteRecords: true}, ShrinkRetention: map[string]time.Duration{"a": time.Hour}}
 	_, err := b.ex().Step(b.t.Context(), plan, opts)
 	b.wantErr(err, nil)
@@ -56,7 +56,7 @@ func TestAnAbandonedCut(t *testing.T) {
 		})
 		simulate(t, call+" says so if it cannot undo it", func(b *bench) {
 			plan := abandonCut(b)
-			b.fail = func(name string) error {
+			b.Fail = func(name string) error {
 				if name == "Save" || name == "Configure" {
 					return errors.New("out of order")
 				}
@@ -67,7 +67,7 @@ func TestAnAbandonedCut(t *testing.T) {
 	}
 	simulate(t, "is undone by a rollback that is refused", func(b *bench) {
 		abandonCut(b)
-		_, err := b.ex().Rollback(b.t.Context(), planOf(change(b.add("b", 1, 0), 1)), b.opts)
+		_, err := b.ex().Rollback(b.t.Context(), planOf(change(b.Add("b", 1, 0), 1)), b.opts)
 		b.wantErr(err, partitions.ErrInvalid, "where it began")
 		b.wantSettings(map[reassign.Setting]string{onTopic("a", retention): "86400000"})
 	})
@@ -82,7 +82,7 @@ func TestAnAbandonedCut(t *testing.T) {
 	})
 	simulate(t, "is named by what only reads", func(b *bench) {
 		plan, ctx := abandonCut(b), b.t.Context()
-		changes := b.changes
+		changes := b.Changes
 		resume, _ := b.ex().Check(ctx, plan, b.opts)
 		another, _ := b.ex().Check(ctx, partitions.Plan{}, b.opts)
 		cancel, _ := b.ex().CheckCancel(ctx, reassign.Which{}, b.opts)
@@ -93,8 +93,8 @@ func TestAnAbandonedCut(t *testing.T) {
 			}
 		}
 		cuts, err := reassign.CutsInForce(ctx, b.sim, b.sim, "sim")
-		if b.wantErr(err, nil); len(cuts) != 1 || cuts[0].Value != "3600000" || b.changes != changes {
-			b.t.Errorf("got %v after %d changes", cuts, b.changes-changes)
+		if b.wantErr(err, nil); len(cuts) != 1 || cuts[0].Value != "3600000" || b.Changes != changes {
+			b.t.Errorf("got %v after %d changes", cuts, b.Changes-changes)
 		}
 	})
 	simulate(t, "is left to a live holder", func(b *bench) {
@@ -109,13 +109,13 @@ func TestAnAbandonedCut(t *testing.T) {
 
 func TestAListWithAnEmptyItemIsRepaired(t *testing.T) {
 	simulate(t, "in a run that an earlier release began", func(b *bench) {
-		plan := planOf(change(b.add("a", 9000, 0, 1), 0, 2))
+		plan := planOf(change(b.Add("a", 9000, 0, 1), 0, 2))
 		b.step(plan)
 		for _, key := range []string{leaderList, followerList} {
-			b.settings[onTopic("a", key)] = "," + b.settings[onTopic("a", key)]
+			b.Configs[onTopic("a", key)] = "," + b.Configs[onTopic("a", key)]
 		}
 		b.step(plan)
-		if leaders, followers := b.settings[onTopic("a", leaderList)], b.settings[onTopic("a", followerList)]; leaders != "0:0,0:1" || followers != "0:2" {
+		if leaders, followers := b.Configs[onTopic("a", leaderList)], b.Configs[onTopic("a", followerList)]; leaders != "0:0,0:1" || followers != "0:2" {
 			b.t.Errorf("the lists are %q and %q", leaders, followers)
 		}
 		b.mustApply(plan)
@@ -125,26 +125,26 @@ func TestAListWithAnEmptyItemIsRepaired(t *testing.T) {
 
 // recreate gives topic a's name to a new topic with the same replicas.
 func recreate(b *bench, replicas ...int32) {
-	count := len(b.parts)
-	b.parts, b.topicIDs = nil, map[string]string{"a": "new"}
-	maps.DeleteFunc(b.settings, func(s reassign.Setting, _ string) bool { return s.Resource.Topic == "a" })
+	count := len(b.Parts)
+	b.Parts, b.TopicIDs = nil, map[string]string{"a": "new"}
+	maps.DeleteFunc(b.Configs, func(s reassign.Setting, _ string) bool { return s.Resource.Topic == "a" })
 	for range count {
-		b.add("a", 1, replicas...)
+		b.Add("a", 1, replicas...)
 	}
 }
 
 func TestARecreatedTopicIsAnother(t *testing.T) {
 	old := map[string]string{"a": "old"}
 	simulate(t, "to a run", func(b *bench) {
-		b.topicIDs, b.opts.MaxMoves = old, 1
-		running, waiting := b.add("a", slow, 0), b.add("a", slow, 0)
+		b.TopicIDs, b.opts.MaxMoves = old, 1
+		running, waiting := b.Add("a", slow, 0), b.Add("a", slow, 0)
 		plan := planOf(change(running, 1), change(waiting, 1))
-		b.settings[onTopic("a", leaderList)] = "9:9"
+		b.Configs[onTopic("a", leaderList)] = "9:9"
 		b.step(plan)
 		recreate(b, 0)
 		b.after = func(int) {
-			if list, set := b.settings[onTopic("a", leaderList)]; set {
-				b.faultf("the new topic has the list %q", list)
+			if list, set := b.Configs[onTopic("a", leaderList)]; set {
+				b.Faultf("the new topic has the list %q", list)
 			}
 		}
 		_, err := b.apply(plan)
@@ -158,8 +158,8 @@ func TestARecreatedTopicIsAnother(t *testing.T) {
 		b.wantOn(waiting, 1)
 	})
 	simulate(t, "to a rollback", func(b *bench) {
-		b.topicIDs = old
-		id := b.add("a", 1, 0)
+		b.TopicIDs = old
+		id := b.Add("a", 1, 0)
 		plan := planOf(change(id, 1))
 		b.mustApply(plan)
 		recreate(b, 1)
@@ -168,17 +168,17 @@ func TestARecreatedTopicIsAnother(t *testing.T) {
 		b.wantOn(id, 1)
 	})
 	simulate(t, "to a cancel", func(b *bench) {
-		b.topicIDs = old
+		b.TopicIDs = old
 		abandonCut(b)
 		recreate(b, 0)
-		b.settings[onTopic("a", retention)] = "3600000"
+		b.Configs[onTopic("a", retention)] = "3600000"
 		_, err := b.ex().Cancel(b.t.Context(), reassign.Which{}, b.opts)
 		b.wantErr(err, nil)
 		b.wantSettings(map[reassign.Setting]string{onTopic("a", retention): "3600000"})
 	})
 	simulate(t, "to a cancel of its plan", func(b *bench) {
-		b.topicIDs = old
-		c := change(b.add("a", slow, 0, 1), 1, 2)
+		b.TopicIDs = old
+		c := change(b.Add("a", slow, 0, 1), 1, 2)
 		c.From = []int32{0, 1}
 		b.step(planOf(c))
 		recreate(b, 1, 0) // the order that Kafka's cancel would have left
@@ -189,8 +189,8 @@ func TestARecreatedTopicIsAnother(t *testing.T) {
 		b.wantOn(c.ID(), 1, 0)
 	})
 	simulate(t, "to a restore", func(b *bench) {
-		b.topicIDs = old
-		id := b.add("a", 1, 0, 1)
+		b.TopicIDs = old
+		id := b.Add("a", 1, 0, 1)
 		_, err := b.ex().Demote(b.t.Context(), []int32{0}, reassign.DemoteOptions{})
 		b.wantErr(err, nil)
 		recreate(b, 1, 0)
@@ -202,19 +202,19 @@ func TestARecreatedTopicIsAnother(t *testing.T) {
 
 func TestCordons(t *testing.T) {
 	simulate(t, "a cordoned directory need not have room", func(b *bench) {
-		plan := planOf(change(b.add("a", 4096, 0), 1))
-		b.add("b", diskBytes*9/10, 1) // in /a
-		b.used[1] = 1
+		plan := planOf(change(b.Add("a", 4096, 0), 1))
+		b.Add("b", diskBytes*9/10, 1) // in /a
+		b.Used[1] = 1
 		_, err := b.ex().Check(b.t.Context(), plan, b.opts)
 		b.wantErr(err, partitions.ErrInvalid, "would fill /a")
-		b.cordoned = map[int32][]string{1: {"/a"}}
+		b.Cordoned = map[int32][]string{1: {"/a"}}
 		_, err = b.ex().Check(b.t.Context(), plan, b.opts)
 		b.wantErr(err, nil)
 	})
 	simulate(t, "a move waits for one that came after the run began", func(b *bench) {
-		first, second := b.add("a", 3000, 0), b.add("a", 1, 0)
+		first, second := b.Add("a", 3000, 0), b.Add("a", 1, 0)
 		b.opts.MaxMoves = 1
-		b.after = func(int) { b.cordoned = map[int32][]string{1: {"/a", "/b"}} }
+		b.after = func(int) { b.Cordoned = map[int32][]string{1: {"/a", "/b"}} }
 		_, err := b.apply(planOf(change(first, 1), change(second, 1)))
 		b.wantErr(err, reassign.ErrStalled, "a-1: broker 1 is cordoned")
 		b.wantOn(first, 1)
@@ -236,11 +236,11 @@ func TestAMoveIsCheckedAgainForDeadReplicas(t *testing.T) {
 		"1 in sync, below its min ISR of 2":  {[]int32{2, 3}, func(s *sim) reassign.Cluster { return s }},
 	} {
 		simulate(t, reason, func(b *bench) {
-			first, id := b.add("a", 3000, 0), b.add("a", 1, 0, 1, 3)
-			b.find(id).MinISR, b.opts.Allow.LowerFactor, b.opts.MaxMoves, b.opts.StallTimeout = 2, true, 1, time.Minute
+			first, id := b.Add("a", 3000, 0), b.Add("a", 1, 0, 1, 3)
+			b.Find(id).MinISR, b.opts.Allow.LowerFactor, b.opts.MaxMoves, b.opts.StallTimeout = 2, true, 1, time.Minute
 			b.after = func(n int) {
 				if n == 3 {
-					b.kill(3)
+					b.Kill(3)
 				}
 			}
 			plan, ex := planOf(change(first, 1), change(id, c.to...)), reassign.New(c.cluster(b.sim), b.sim)
@@ -248,7 +248,7 @@ func TestAMoveIsCheckedAgainForDeadReplicas(t *testing.T) {
 			b.wantErr(err, reassign.ErrStalled, reason)
 			b.wantOn(id, 0, 1, 3)
 
-			b.revive(3)
+			b.Revive(3)
 			_, err = ex.Apply(b.t.Context(), plan, b.opts)
 			b.wantErr(err, nil)
 			b.wantOn(id, c.to...)
@@ -271,8 +271,8 @@ func (c strict) Configure(ctx context.Context, edits []reassign.Edit) map[reassi
 
 func TestARefusedEditLeavesNoRun(t *testing.T) {
 	simulate(t, "nor a wait for its cut", func(b *bench) {
-		refused, other := b.add("a", 4096, 0), b.add("b", 4096, 0)
-		b.oldData, b.opts.Allow.DeleteRecords, b.opts.ShrinkRetention = true, true, map[string]time.Duration{"a": time.Hour}
+		refused, other := b.Add("a", 4096, 0), b.Add("b", 4096, 0)
+		b.OldData, b.opts.Allow.DeleteRecords, b.opts.ShrinkRetention = true, true, map[string]time.Duration{"a": time.Hour}
 		ex := reassign.New(strict{b.sim}, b.sim)
 		_, err := ex.Apply(b.within(time.Minute), planOf(change(refused, 1), change(other, 1)), b.opts)
 		b.wantErr(err, reassign.ErrIncomplete, "a-0: failed: topic a could not be throttled")
@@ -287,8 +287,8 @@ func TestARefusedEditLeavesNoRun(t *testing.T) {
 
 func TestACutThatCannotBePutBackEndsTheRun(t *testing.T) {
 	simulate(t, "and is told at once", func(b *bench) {
-		plan := planOf(change(b.add("a", 4096, 0), 1), change(b.add("b", slow, 0), 1))
-		b.oldData, b.opts.MaxMoves = true, 1
+		plan := planOf(change(b.Add("a", 4096, 0), 1), change(b.Add("b", slow, 0), 1))
+		b.OldData, b.opts.MaxMoves = true, 1
 		b.opts.Allow.DeleteRecords, b.opts.ShrinkRetention = true, map[string]time.Duration{"a": time.Minute}
 		b.step(plan)
 		ex := reassign.New(strict{b.sim}, b.sim)
@@ -303,9 +303,9 @@ func TestACutThatCannotBePutBackEndsTheRun(t *testing.T) {
 
 func TestACancelElsewhereListsTheThrottlesThatItLeaves(t *testing.T) {
 	simulate(t, "but no empty list", func(b *bench) {
-		plan := planOf(change(b.add("a", slow, 0), 1))
+		plan := planOf(change(b.Add("a", slow, 0), 1))
 		b.step(plan)
-		b.settings[onTopic("a", followerList)], b.unthrottled = "", true
+		b.Configs[onTopic("a", followerList)], b.Unthrottled = "", true
 		p, err := reassign.New(b.sim, nil).Cancel(b.t.Context(), reassign.Which{Plan: &plan}, b.opts)
 		if b.wantErr(err, nil); len(p.ThrottlesLeft) != 5 {
 			b.t.Errorf("got %v", p.ThrottlesLeft)
@@ -315,24 +315,24 @@ func TestACancelElsewhereListsTheThrottlesThatItLeaves(t *testing.T) {
 
 func TestBytesCopiedNeverFall(t *testing.T) {
 	simulate(t, "nor leap when the source shrinks", func(b *bench) {
-		id := b.add("a", slow, 0)
+		id := b.Add("a", slow, 0)
 		plan := planOf(change(id, 1))
 		b.step(plan)
-		b.find(id).size = 50000
+		b.Find(id).Size = 50000
 		b.step(plan)
-		onTarget := b.find(id).copies[1].size
+		onTarget := b.Find(id).Copy(1).Size
 		if p := b.step(plan); p.BytesCopied != onTarget {
 			b.t.Errorf("%d bytes are copied, and the target has %d", p.BytesCopied, onTarget)
 		}
 	})
 	simulate(t, "under writes, or when a move is given up", func(b *bench) {
-		doomed := b.add("a", 20000, 0)
-		plan := planOf(change(doomed, 1), change(b.add("b", 30000, 0), 1))
+		doomed := b.Add("a", 20000, 0)
+		plan := planOf(change(doomed, 1), change(b.Add("b", 30000, 0), 1))
 		var last reassign.Progress
 		for n := 0; !last.Finished; n++ {
-			b.inflow = int64(n%2) * 1500
+			b.Inflow = int64(n%2) * 1500
 			if n == 8 {
-				b.drop(b.find(doomed), []int32{1})
+				b.Drop(b.Find(doomed), []int32{1})
 			}
 			p, _ := b.ex().Step(b.t.Context(), plan, b.opts) // the last one fails for the cancelled move
 			if p.BytesCopied < last.BytesCopied || p.BytesCopied > p.Bytes || n > 1000 {
@@ -350,10 +350,10 @@ func TestBytesCopiedNeverFall(t *testing.T) {
 func TestAStallNamesTheRateThatIsNeeded(t *testing.T) {
 	// 2 KiB/s go to each partition. The leader sends them to three followers of one, and to one of the other.
 	simulate(t, "for all that its leader sends", func(b *bench) {
-		plan := planOf(change(b.add("a", slow, 0, 1, 2), 0, 1, 3), change(b.add("a", slow, 0), 1))
+		plan := planOf(change(b.Add("a", slow, 0, 1, 2), 0, 1, 3), change(b.Add("a", slow, 0), 1))
 		b.opts.ThrottleBytesPerSec = 5000
 		b.step(plan)
-		b.inflow = 2048
+		b.Inflow = 2048
 		_, err := b.apply(plan)
 		b.wantErr(err, reassign.ErrStalled, "new records alone take 8.", "give it at least 12.")
 	})

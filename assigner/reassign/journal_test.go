@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/assigner/reassign/reassigntest"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -23,6 +24,15 @@ func fileJournal(t *testing.T, dir string) *reassign.FileJournal {
 		t.Fatal(err)
 	}
 	return j
+}
+
+func TestJournalsConform(t *testing.T) {
+	t.Run("memory", func(t *testing.T) {
+		reassigntest.TestJournal(t, func(*testing.T) reassign.Journal { return new(reassign.MemoryJournal) })
+	})
+	t.Run("file", func(t *testing.T) {
+		reassigntest.TestJournal(t, func(t *testing.T) reassign.Journal { return fileJournal(t, filepath.Join(t.TempDir(), "new")) })
+	})
 }
 
 func TestJournals(t *testing.T) {
@@ -62,9 +72,9 @@ func TestJournals(t *testing.T) {
 
 // midRun takes a cluster to the middle of a run.
 func midRun(b *bench, j reassign.Journal) partitions.Plan {
-	plan := planOf(change(b.add("a", 1000, 0, 1), 2, 1), change(b.add("a", 9000, 1, 0), 1, 2), change(b.add("b", 1000, 0), 2))
+	plan := planOf(change(b.Add("a", 1000, 0, 1), 2, 1), change(b.Add("a", 9000, 1, 0), 1, 2), change(b.Add("b", 1000, 0), 2))
 	plan.Partitions[1].LogDirs = []string{"any", "/b"}
-	b.settings[onBroker(0, leaderRate)], b.opts.MaxMoves = "5", 1
+	b.Configs[onBroker(0, leaderRate)], b.opts.MaxMoves = "5", 1
 	for range 4 {
 		_, err := reassign.New(b.sim, j).Step(b.t.Context(), plan, b.opts)
 		b.wantErr(err, nil)
@@ -128,16 +138,16 @@ func TestDamagedJournal(t *testing.T) {
 	} {
 		simulate(t, name, func(b *bench) {
 			plan := midRun(b, b.sim)
-			for key, doc := range b.docs {
+			for key, doc := range b.Docs {
 				if strings.HasPrefix(key, c.key) {
-					b.docs[key] = simDoc{[]byte(c.damage(string(doc.data))), doc.version}
+					b.Docs[key] = simDoc{Data: []byte(c.damage(string(doc.Data))), Version: doc.Version}
 				}
 			}
-			before := b.changes
+			before := b.Changes
 			_, err := b.ex().Step(b.t.Context(), plan, b.opts)
 			b.wantErr(err, reassign.ErrDamaged)
 			_, err = b.ex().Cancel(b.t.Context(), reassign.Which{}, b.opts)
-			if b.wantErr(err, reassign.ErrDamaged); b.changes != before {
+			if b.wantErr(err, reassign.ErrDamaged); b.Changes != before {
 				b.t.Error("something was written")
 			}
 		})
@@ -146,7 +156,7 @@ func TestDamagedJournal(t *testing.T) {
 
 func TestDeposedWriterStops(t *testing.T) {
 	simulate(t, "without a lock", func(b *bench) {
-		plan := planOf(change(b.add("a", 1000, 0), 1), change(b.add("a", 9000, 0), 1))
+		plan := planOf(change(b.Add("a", 1000, 0), 1), change(b.Add("a", 9000, 0), 1))
 		b.after = func(n int) {
 			if n == 1 {
 				b.step(plan)
@@ -160,13 +170,13 @@ func TestDeposedWriterStops(t *testing.T) {
 
 func TestJournalStaysSmall(t *testing.T) {
 	simulate(t, "over many runs", func(b *bench) {
-		id := b.add("a", 1, 0)
+		id := b.Add("a", 1, 0)
 		for i := range int32(50) {
-			b.find(id).size++
+			b.Find(id).Size++
 			b.mustApply(planOf(change(id, (i+1)%4)))
 		}
-		if len(b.docs) > 22 {
-			b.t.Errorf("the journal has %d documents", len(b.docs))
+		if len(b.Docs) > 22 {
+			b.t.Errorf("the journal has %d documents", len(b.Docs))
 		}
 	})
 }

@@ -18,11 +18,11 @@ func (b *bench) snapshotWithDirs() partitions.Snapshot {
 	s, err := b.Read(b.t.Context(), reassign.Scope{AllTopics: true})
 	b.wantErr(err, nil)
 	for i := range s.Partitions {
-		s.Partitions[i].SizeBytes = new(b.parts[i].size)
+		s.Partitions[i].SizeBytes = new(b.Parts[i].Size)
 	}
 	for _, broker := range s.Brokers {
 		for _, path := range []string{"/a", "/b"} {
-			from := b.logDir(broker.ID, path, nil)
+			from := b.LogDir(broker.ID, path, nil)
 			dir := partitions.LogDir{Broker: broker.ID, Path: path, Cordoned: from.Cordoned, TotalBytes: from.TotalBytes, UsableBytes: from.UsableBytes, Replicas: map[string][]int32{}}
 			for _, p := range s.Partitions {
 				if _, has := from.Replicas[p.ID()]; has {
@@ -39,9 +39,9 @@ func (b *bench) snapshotWithDirs() partitions.Snapshot {
 func (b *bench) fillDirs(r *rand.Rand) {
 	var room [4][2]int64
 	for broker := range b.brokers {
-		b.used[broker] = 1 + r.Int64N(diskBytes/10)
+		b.Used[broker] = 1 + r.Int64N(diskBytes/10)
 		for dir := range room[broker] {
-			room[broker][dir] = diskBytes/100*(15+r.Int64N(80)) - b.used[broker]
+			room[broker][dir] = diskBytes/100*(15+r.Int64N(80)) - b.Used[broker]
 		}
 	}
 	for range 100 {
@@ -49,9 +49,9 @@ func (b *bench) fillDirs(r *rand.Rand) {
 		if size > room[brokers[0]][dirs[0]] || size > room[brokers[1]][dirs[1]] {
 			continue
 		}
-		p := b.find(b.add("t", size, int32(brokers[0]), int32(brokers[1])))
+		p := b.Find(b.Add("t", size, int32(brokers[0]), int32(brokers[1])))
 		for i, broker := range brokers {
-			p.copies[broker].dir = []string{"/a", "/b"}[dirs[i]]
+			p.Copy(int32(broker)).Dir = []string{"/a", "/b"}[dirs[i]]
 			room[broker][dirs[i]] -= size
 		}
 	}
@@ -76,10 +76,10 @@ func TestWhatThePlannerAcceptsIsCarriedOut(t *testing.T) {
 		named := 0
 		for seed := range seeds {
 			simulate(t, fmt.Sprint(name, "/", seed), func(b *bench) {
-				b.speed = diskBytes / 10
+				b.Speed = diskBytes / 10
 				b.fillDirs(rand.New(rand.NewPCG(seed, 12)))
 				if seed%5 == 4 {
-					b.cordoned = map[int32][]string{1: {"/b"}}
+					b.Cordoned = map[int32][]string{1: {"/b"}}
 				}
 				before := b.snapshotWithDirs()
 				result, err := assigner.Assign(b.t.Context(), before, opts)
@@ -130,7 +130,7 @@ func TestDirectoriesOnOneVolumeShareItsRoom(t *testing.T) {
 	check := func(b *bench, from int32, dirs ...string) error {
 		var plan partitions.Plan
 		for i := range 6 {
-			c := change(b.add("t", diskBytes/10, from), 0)
+			c := change(b.Add("t", diskBytes/10, from), 0)
 			c.LogDirs = []string{dirs[i%len(dirs)]}
 			plan.Partitions = append(plan.Partitions, c)
 		}
@@ -139,7 +139,7 @@ func TestDirectoriesOnOneVolumeShareItsRoom(t *testing.T) {
 	}
 	simulate(t, "moves between them free what they take", func(b *bench) { b.wantErr(check(b, 0, "/b"), nil) })
 	simulate(t, "new replicas in both add up", func(b *bench) {
-		b.add("s", diskBytes/10*3, 0)
+		b.Add("s", diskBytes/10*3, 0)
 		b.wantErr(check(b, 1, "/a", "/b"), partitions.ErrInvalid, "on broker 0 to 90.0%")
 	})
 }

@@ -42,12 +42,12 @@ func TestWhatIsDeniedLeavesTheRunAsItWas(t *testing.T) {
 	} {
 		for _, call := range []string{"throttle", "cancel", "cancel all", "check cancel", "rollback", "check rollback", "resume", "check resume", "step", "consent", "join"} {
 			simulate(t, fmt.Sprintf("%s/%s", u.name, call), func(b *bench) {
-				plan, other := planOf(change(b.add("a", 1<<20, 0), 1)), planOf(change(b.add("b", 1<<20, 0), 0)) // other is in place
+				plan, other := planOf(change(b.Add("a", 1<<20, 0), 1)), planOf(change(b.Add("b", 1<<20, 0), 0)) // other is in place
 				b.opts.ThrottleBytesPerSec = 4096
 				b.step(plan)
-				theirs := b.add("c", 1<<20, 2)
+				theirs := b.Add("c", 1<<20, 2)
 				b.theirs(theirs, 3)
-				before := maps.Clone(b.docs)
+				before := maps.Clone(b.Docs)
 				u.sim = b.sim
 				ctx, ex := b.t.Context(), reassign.New(u.user, b.sim)
 				b.wantErr(map[string]func() error{
@@ -68,7 +68,7 @@ func TestWhatIsDeniedLeavesTheRunAsItWas(t *testing.T) {
 					},
 				}[call](), reassign.ErrDenied)
 
-				if !maps.EqualFunc(before, b.docs, func(x, y simDoc) bool { return x.version == y.version }) {
+				if !maps.EqualFunc(before, b.Docs, func(x, y simDoc) bool { return x.Version == y.Version }) {
 					b.t.Error("the journal was written")
 				}
 				b.wantOn(theirs, 3, 2)
@@ -83,14 +83,14 @@ func TestWhatIsDeniedLeavesTheRunAsItWas(t *testing.T) {
 
 func TestARateOnADeadBrokerNeedsNoRight(t *testing.T) {
 	simulate(t, "cancel", func(b *bench) {
-		first, second := b.add("a", 1<<20, 0), b.add("b", 1<<20, 0)
+		first, second := b.Add("a", 1<<20, 0), b.Add("b", 1<<20, 0)
 		ctx := b.t.Context()
 		b.step(planOf(change(first, 1)))
-		b.kill(1)
+		b.Kill(1)
 		_, err := b.ex().Cancel(ctx, reassign.Which{}, reassign.Options{})
 		b.wantErr(err, reassign.ErrIncomplete) // broker 1 keeps our rate
 
-		b.unthrottled = true
+		b.Unthrottled = true
 		ex := reassign.New(user{b.sim, true, isBroker}, b.sim)
 		if _, err := ex.Step(ctx, planOf(change(second, 2)), reassign.Options{ThrottleBytesPerSec: reassign.Unthrottled}); err != nil {
 			b.t.Fatal(err)
@@ -103,7 +103,7 @@ func TestARateOnADeadBrokerNeedsNoRight(t *testing.T) {
 
 func TestCancellingAnotherPlanNeedsNoRightsToTheRun(t *testing.T) {
 	simulate(t, "cancel", func(b *bench) {
-		ours, theirs := b.add("a", 1<<20, 0), b.add("b", 1<<20, 2)
+		ours, theirs := b.Add("a", 1<<20, 0), b.Add("b", 1<<20, 2)
 		b.step(planOf(change(ours, 1)))
 		b.theirs(theirs, 3)
 		plan, ex := planOf(change(theirs, 3)), reassign.New(user{b.sim, true, isTopic}, b.sim)
@@ -119,9 +119,9 @@ func TestCancellingAnotherPlanNeedsNoRightsToTheRun(t *testing.T) {
 
 func TestAMoveThatCouldNotBeCancelledStillNeedsItsRights(t *testing.T) {
 	simulate(t, "throttle", func(b *bench) {
-		b.unthrottled, b.opts.ThrottleBytesPerSec = true, reassign.Unthrottled
-		b.step(planOf(change(b.add("a", 1<<20, 0), 1)))
-		b.kill(0)
+		b.Unthrottled, b.opts.ThrottleBytesPerSec = true, reassign.Unthrottled
+		b.step(planOf(change(b.Add("a", 1<<20, 0), 1)))
+		b.Kill(0)
 		_, err := b.ex().Cancel(b.t.Context(), reassign.Which{}, reassign.Options{})
 		b.wantErr(err, reassign.ErrIncomplete)
 		b.wantErr(reassign.New(user{b.sim, true, isTopic}, b.sim).SetThrottle(b.t.Context(), 4096), reassign.ErrDenied)

@@ -27,13 +27,13 @@ func TestRules(t *testing.T) {
 	pinned := partitions.Rules{{Topics: topicA, Pinned: true}}
 
 	simulate(t, "a breach needs consent", func(b *bench) {
-		id := b.add("a", 1, 0)
+		id := b.Add("a", 1, 0)
 		plan := planOf(change(id, 2))
 		b.opts.Rules = onFirstTwo
 		_, err := b.apply(plan)
 		b.wantErr(err, partitions.ErrInvalid, "a-0: gains a replica on broker 2")
-		if b.changes > 0 {
-			b.t.Errorf("%d changes were made", b.changes)
+		if b.Changes > 0 {
+			b.t.Errorf("%d changes were made", b.Changes)
 		}
 		b.opts.Allow.RuleBreach = true
 		b.mustApply(plan)
@@ -41,11 +41,11 @@ func TestRules(t *testing.T) {
 	})
 	simulate(t, "faulty rules are refused", func(b *bench) {
 		b.opts.Rules = partitions.Rules{{Topics: topicA, Brokers: []int32{0, 9}}}
-		_, err := b.apply(planOf(change(b.add("a", 1, 1), 0)))
+		_, err := b.apply(planOf(change(b.Add("a", 1, 1), 0)))
 		b.wantErr(err, partitions.ErrInvalid, "rule 1: there is no broker 9")
 	})
 	simulate(t, "a move into the allowed rack needs no consent", func(b *bench) {
-		first, second := b.add("a", 3000, 0, 2), b.add("a", 1, 0, 2)
+		first, second := b.Add("a", 3000, 0, 2), b.Add("a", 1, 0, 2)
 		plan, ex := planOf(change(first, 0, 1), change(second, 0, 1)), reassign.New(rackedSim{b.sim}, b.sim)
 		_, err := ex.Check(b.t.Context(), plan, b.opts)
 		b.wantErr(err, partitions.ErrInvalid, "worse over racks")
@@ -62,7 +62,7 @@ func TestRules(t *testing.T) {
 		b.wantOn(second, 0, 1)
 	})
 	simulate(t, "a resumed run is held to the rules of the call", func(b *bench) {
-		first, second := b.add("a", 3000, 0), b.add("a", 1, 0)
+		first, second := b.Add("a", 3000, 0), b.Add("a", 1, 0)
 		plan := planOf(change(first, 1), change(second, 1))
 		b.opts.MaxMoves = 1
 		b.step(plan)
@@ -83,7 +83,7 @@ func TestRules(t *testing.T) {
 		b.wantOn(second, 1)
 	})
 	simulate(t, "rules do not bar a rollback", func(b *bench) {
-		done, running := b.add("a", 1, 2), b.add("a", slow, 3)
+		done, running := b.Add("a", 1, 2), b.Add("a", slow, 3)
 		plan := planOf(change(done, 0), change(running, 1))
 		b.opts.Rules = onFirstTwo
 		for range 5 {
@@ -96,7 +96,7 @@ func TestRules(t *testing.T) {
 		b.wantOn(running, 3)
 	})
 	simulate(t, "rules do not bar a cancel", func(b *bench) {
-		id := b.add("a", slow, 2)
+		id := b.Add("a", slow, 2)
 		plan := planOf(change(id, 0))
 		b.step(plan)
 		b.opts.Rules = pinned

@@ -46,6 +46,9 @@ var mayImport = map[string][]string{
 	"election":          {"partitions", "partitions/live", "internal/flow", "internal/wire", franz},
 	"assigner/reassign": {"partitions", "partitions/live", "election", "internal/disks", "internal/escape", "internal/spell", "internal/wire", franz, "golang.org/x/sync", "github.com/gofrs/flock", "github.com/natefinch/atomic"},
 	"zk":                {"partitions", "internal/escape", "election", "assigner/reassign", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
+
+	"assigner/reassign/reassigntest": {"partitions", "assigner/reassign", "internal/simcluster"},
+	"internal/simcluster":            {"partitions", "assigner/reassign"},
 }
 
 // anyMayImport lists the small packages of the module that serve all others.
@@ -127,6 +130,8 @@ func TestImportRules(t *testing.T) {
 			switch standard := !strings.Contains(first, "."); {
 			case library && ours && !slices.Contains(slices.Concat(allowed, anyMayImport), local), library && !ours && !standard && !under(name, allowed...):
 				t.Errorf("%s imports %s; it may import only %q", dir, name, allowed)
+			case library && under(name, "testing") && dir != "assigner/reassign/reassigntest":
+				t.Errorf("%s imports %s, which only reassigntest may", dir, name)
 			case slices.Contains(pure, dir) && under(name, impure...):
 				t.Errorf("%s imports %s, and must have no clock, I/O or chance", dir, name)
 			case under(dir, "examples/healthservice", "examples/drain") && ours && strings.Contains("/"+local, "/internal/"):
