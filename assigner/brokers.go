@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -27,11 +28,11 @@ func (r *request) checkBrokers() error {
 	for _, id := range slices.Concat(r.Brokers, newOnes) {
 		switch _, replaced := r.Replace[id]; {
 		case replaced || slices.Contains(r.Remove, id):
-			errs = append(errs, invalidf("broker %d is to take replicas and also to be emptied; name it only once", id))
+			errs = append(errs, invalid.Errorf("broker %d is to take replicas and also to be emptied; name it only once", id))
 		case !r.live[id]:
-			errs = append(errs, invalidf("broker %d is down and cannot take replicas; start it, or leave it out", id))
+			errs = append(errs, invalid.Errorf("broker %d is down and cannot take replicas; start it, or leave it out", id))
 		case cordoned[id]:
-			errs = append(errs, invalidf("broker %d is cordoned and takes no new replica; lift the cordon, or leave it out", id))
+			errs = append(errs, invalid.Errorf("broker %d is cordoned and takes no new replica; lift the cordon, or leave it out", id))
 		}
 	}
 	return errors.Join(errs...)

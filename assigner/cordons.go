@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -48,9 +49,9 @@ func (r *request) checkCordons() error {
 	cordoned := named("broker", r.cordonedIDs())
 	switch {
 	case len(short) > 0:
-		return invalidf("too few uncordoned brokers for the replication factor of %s; lift the cordon on %s, add brokers, or lower the factor", some(short), cordoned)
+		return invalid.Errorf("too few uncordoned brokers for the replication factor of %s; lift the cordon on %s, add brokers, or lower the factor", some(short), cordoned)
 	case len(unspread) > 0:
-		return invalidf("too few uncordoned brokers to spread %s over the racks; lift the cordon on %s, remove the cordoned brokers too, or ignore racks", some(unspread), cordoned)
+		return invalid.Errorf("too few uncordoned brokers to spread %s over the racks; lift the cordon on %s, remove the cordoned brokers too, or ignore racks", some(unspread), cordoned)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -99,7 +100,7 @@ func checkWholeCluster(s partitions.Snapshot) error {
 		return err
 	}
 	if gap, lacks := s.Lacks(partitions.PartPartitions); lacks {
-		return invalidf("cannot place partitions from a partial view (%s), which hides what the brokers hold; use a full snapshot", gap.Reason)
+		return invalid.Errorf("cannot place partitions from a partial view (%s), which hides what the brokers hold; use a full snapshot", gap.Reason)
 	}
 	return nil
 }

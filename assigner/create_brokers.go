@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/spread"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -27,7 +28,7 @@ func newCandidates(s partitions.Snapshot, topic Topic, opts PlaceOptions) (*cand
 		if len(allowed) < len(s.Brokers) {
 			which = opts.Rules.Name(opts.Rules.Index(topic.Name)) + " allows"
 		}
-		return invalidf("topic %s needs a broker for each of %d replicas, and %s only %d that can take one; %s", topic.Name, topic.ReplicationFactor, which, usable, cure)
+		return invalid.Errorf("topic %s needs a broker for each of %d replicas, and %s only %d that can take one; %s", topic.Name, topic.ReplicationFactor, which, usable, cure)
 	}
 	if len(allowed) < topic.ReplicationFactor {
 		return nil, tooFew(len(allowed), "start, add or allow more brokers, or lower the factor")
@@ -42,7 +43,7 @@ func newCandidates(s partitions.Snapshot, topic Topic, opts PlaceOptions) (*cand
 		return nil, tooFew(len(r.targets), lift+", add brokers, or lower the factor")
 	}
 	if open, closesRack := r.openRacks(rule); closesRack && topic.ReplicationFactor > open {
-		return nil, invalidf("too few uncordoned brokers to spread topic %s over the racks; %s, or ignore racks", topic.Name, lift)
+		return nil, invalid.Errorf("too few uncordoned brokers to spread topic %s over the racks; %s, or ignore racks", topic.Name, lift)
 	}
 	return &candidates{request: r, snapshot: s, topic: topic, rule: rule}, nil
 }

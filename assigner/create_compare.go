@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -14,11 +15,11 @@ import (
 // why. s may be a partial view that has the whole topic.
 func (p Placement) Done(s partitions.Snapshot) (bool, error) {
 	if p.ClusterID != "" && s.ClusterID != p.ClusterID {
-		return false, invalidf("topic %s was placed on cluster %s, and this is cluster %s; place it again", p.Name, p.ClusterID, s.ClusterID)
+		return false, invalid.Errorf("topic %s was placed on cluster %s, and this is cluster %s; place it again", p.Name, p.ClusterID, s.ClusterID)
 	}
 	existing := partitionsOf(s, p.Name)
 	if id := s.TopicIDs[p.Name]; p.Grows && (len(existing) == 0 || p.TopicID != "" && id != "" && id != p.TopicID) {
-		return false, invalidf("topic %s was deleted after its new partitions were placed; look at it, and place them again", p.Name)
+		return false, invalid.Errorf("topic %s was deleted after its new partitions were placed; look at it, and place them again", p.Name)
 	}
 	done, err := p.compare(s, existing)
 	if done || err != nil {
@@ -57,21 +58,21 @@ func (p Placement) checkGrowth(s partitions.Snapshot, existing []partitions.Part
 	gap, movesUnknown := s.Lacks(partitions.PartReassignments)
 	switch factors := factorsOf(existing); {
 	case last.Internal || partitions.IsInternal(p.Name):
-		return invalidf("topic %s is internal: Kafka finds its records by the number of partitions, so that must never change", p.Name)
+		return invalid.Errorf("topic %s is internal: Kafka finds its records by the number of partitions, so that must never change", p.Name)
 	case int(last.Partition) != len(existing)-1:
-		return invalidf("the snapshot has %s, and only %d partitions of that topic; use a full snapshot", last.ID(), len(existing))
+		return invalid.Errorf("the snapshot has %s, and only %d partitions of that topic; use a full snapshot", last.ID(), len(existing))
 	case len(existing) > p.Partitions:
 		return differsf("topic %s has %d partitions, and Kafka cannot lower that to %d; give the total that it is to have, not the number to add", p.Name, len(existing), p.Partitions)
 	case len(existing) == p.Partitions:
 		return nil
 	case s.ConstrainedTopics()[p.Name]:
-		return invalidf("topic %s has observers or placement constraints, which a replica list cannot express; add partitions with the vendor's own tool", p.Name)
+		return invalid.Errorf("topic %s has observers or placement constraints, which a replica list cannot express; add partitions with the vendor's own tool", p.Name)
 	case movesUnknown:
 		return fmt.Errorf("cannot tell whether topic %s is being reassigned: %s", p.Name, gap.Reason)
 	case slices.ContainsFunc(existing, mayBeMoving):
-		return invalidf("topic %s is being reassigned; add partitions when that has ended, or cancel it", p.Name)
+		return invalid.Errorf("topic %s is being reassigned; add partitions when that has ended, or cancel it", p.Name)
 	case !slices.Equal(factors, []int{p.ReplicationFactor}):
-		return invalidf("the partitions of topic %s have %s replicas, and new ones can have only one factor; first plan one replication factor for it", p.Name, spellFactors(factors))
+		return invalid.Errorf("the partitions of topic %s have %s replicas, and new ones can have only one factor; first plan one replication factor for it", p.Name, spellFactors(factors))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/disks"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/load"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -147,7 +148,7 @@ func (r *request) balanceLoadWithLessRoom(ctx context.Context, result Result, fu
 		}
 	}
 	if hopeless {
-		return Result{}, invalidf("the moves that the request, the racks and any rules force would fill the disk of %s past %d%%; add disks or brokers, free some space, or raise the limit",
+		return Result{}, invalid.Errorf("the moves that the request, the racks and any rules force would fill the disk of %s past %d%%; add disks or brokers, free some space, or raise the limit",
 			named("broker", slices.Sorted(maps.Keys(full))), r.MaxDiskPercent)
 	}
 	return next.balanceLoad(ctx)

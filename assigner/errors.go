@@ -2,9 +2,8 @@ package assigner
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -31,22 +30,10 @@ func (e requestError) Is(target error) bool {
 	return target == partitions.ErrInvalid || e.cause != nil && target == e.cause
 }
 
-func invalidf(format string, args ...any) error {
-	return requestError{text: fmt.Sprintf(format, args...)}
-}
-
 // some lists the first few of many things, for a message.
 func some[T int32 | string | partitions.ID](things []T) string {
 	const few = 8
-	var words []string
-	for _, thing := range things[:min(len(things), few)] {
-		words = append(words, fmt.Sprint(thing))
-	}
-	text := strings.Join(words, ", ")
-	if len(things) > few {
-		text += fmt.Sprintf(" and %d more", len(things)-few)
-	}
-	return text
+	return spell.Some(things, few)
 }
 
 // named is some after a noun: "broker 1", or "brokers 1, 2".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -35,11 +36,11 @@ func (r *request) checkFactors() error {
 	}
 	var errs []error
 	if len(short) > 0 {
-		errs = append(errs, invalidf("too few brokers for %s: a replication factor of %d needs %d brokers, and %d would be left to hold replicas; add brokers, or lower the factor",
+		errs = append(errs, invalid.Errorf("too few brokers for %s: a replication factor of %d needs %d brokers, and %d would be left to hold replicas; add brokers, or lower the factor",
 			named("topic", short), most, most, len(r.targets)))
 	}
 	if len(unsafe) > 0 {
-		errs = append(errs, invalidf("replication factor %d is below min ISR %d of %s; lower min.insync.replicas first",
+		errs = append(errs, invalid.Errorf("replication factor %d is below min ISR %d of %s; lower min.insync.replicas first",
 			lowered, minISR, named("topic", unsafe)))
 	}
 	return errors.Join(errs...)

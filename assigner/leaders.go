@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/flow"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/leaders"
 	"github.com/evenkeel-kafka/evenkeel/internal/load"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -14,7 +15,7 @@ import (
 // checkLeadersOnly refuses the options that BalanceLeaders cannot honour.
 func checkLeadersOnly(o Options) error {
 	if o.Balance == BalanceLeaders && (len(o.Brokers)+len(o.Remove) > 0 || o.ReplicationFactor != 0 || o.MinReplicationFactor != 0) {
-		return invalidf("the leaders balance copies nothing, so it takes no target brokers, removed brokers or replication factor; make those a plan of their own, or use another balance")
+		return invalid.Errorf("the leaders balance copies nothing, so it takes no target brokers, removed brokers or replication factor; make those a plan of their own, or use another balance")
 	}
 	return nil
 }
@@ -25,7 +26,7 @@ func (r *request) mayLead(p *partitions.Partition, id int32) bool {
 	rule := r.ruleOf(p.Topic).Rule
 	rank := r.rank(rule, id)
 	outranked := slices.ContainsFunc(p.Target(), func(other int32) bool { return r.live[other] && r.rank(rule, other) < rank })
-	return (r.inSync(p, id) || r.live[id] && slices.Contains(p.Adding, id)) && rank != rankDemoted && !outranked
+	return (p.InSync(id, r.live) || r.live[id] && slices.Contains(p.Adding, id)) && rank != rankDemoted && !outranked
 }
 
 // keepsItsLeader reports whether BalanceLeaders must leave p as it is: no replica

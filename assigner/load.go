@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/flow"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/load"
 	"github.com/evenkeel-kafka/evenkeel/internal/model"
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
@@ -28,7 +29,7 @@ func vectorOf(l partitions.Load) load.Vector {
 // balanceLoad is BalanceLoad, and BalanceDisk, which is the same with one measure.
 func (r *request) balanceLoad(ctx context.Context) (Result, error) {
 	if ids := r.unsized(); len(ids) > 0 {
-		return Result{}, invalidf("the %s balance needs sizes, and there is none for %s; use a source that has them, or another balance", r.Balance, named("partition", ids))
+		return Result{}, invalid.Errorf("the %s balance needs sizes, and there is none for %s; use a source that has them, or another balance", r.Balance, named("partition", ids))
 	}
 	if len(r.parts) == 0 {
 		result := r.newResult([]partitions.Change{})
@@ -39,7 +40,7 @@ func (r *request) balanceLoad(ctx context.Context) (Result, error) {
 	problem := r.loadProblem(m, r.Balance)
 	solution, err := load.Solve(ctx, problem)
 	if budget, ok := errors.AsType[load.BudgetError](err); ok {
-		return Result{}, invalidf("the moves that the request, the racks and any rules force copy %s (%.0f bytes), and the budget is %s; raise it, or select fewer topics",
+		return Result{}, invalid.Errorf("the moves that the request, the racks and any rules force copy %s (%.0f bytes), and the budget is %s; raise it, or select fewer topics",
 			spell.Bytes(int64(budget.Forced)), budget.Forced, spell.Bytes(r.MaxBytes))
 	}
 	if err != nil {
@@ -52,7 +53,7 @@ func (r *request) balanceLoad(ctx context.Context) (Result, error) {
 	result := r.newResult(r.changes(placed))
 	switch full := r.overfilled(result); {
 	case len(full) > 0 && solution.OverBudget:
-		return Result{}, invalidf("the forced moves would fill the disk of %s past %d%%, and the budget of %s does not pay for making room; raise it",
+		return Result{}, invalid.Errorf("the forced moves would fill the disk of %s past %d%%, and the budget of %s does not pay for making room; raise it",
 			named("broker", slices.Sorted(maps.Keys(full))), r.MaxDiskPercent, spell.Bytes(r.MaxBytes))
 	case len(full) > 0:
 		return r.balanceLoadWithLessRoom(ctx, result, full)

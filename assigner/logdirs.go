@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/disks"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -15,9 +16,9 @@ func checkLogDirsOnly(o Options) error {
 	case o.Balance != BalanceLogDirs && len(o.EmptyLogDirs) == 0:
 		return nil
 	case o.Balance != "" && o.Balance != BalanceNone && o.Balance != BalanceLogDirs:
-		return invalidf("emptying a log directory moves nothing between brokers, so it takes no %s balance; make that a second plan", o.Balance)
+		return invalid.Errorf("emptying a log directory moves nothing between brokers, so it takes no %s balance; make that a second plan", o.Balance)
 	case len(o.Brokers)+len(o.Remove)+len(o.Replace) > 0 || o.ReplicationFactor != 0 || o.MinReplicationFactor != 0:
-		return invalidf("a plan for log directories changes no replica list, so it takes no target, removed or replaced brokers and no replication factor; make those a plan of their own")
+		return invalid.Errorf("a plan for log directories changes no replica list, so it takes no target, removed or replaced brokers and no replication factor; make those a plan of their own")
 	}
 	return nil
 }
@@ -58,7 +59,7 @@ func (r *request) moveLogDirs(ctx context.Context, evens bool) (Result, error) {
 	}
 	forced := d.copied(placed)
 	if r.MaxBytes > 0 && forced > r.MaxBytes {
-		return Result{}, invalidf("emptying copies %s (%d bytes), and the budget is %s; raise it, or select fewer topics", spell.Bytes(forced), forced, spell.Bytes(r.MaxBytes))
+		return Result{}, invalid.Errorf("emptying copies %s (%d bytes), and the budget is %s; raise it, or select fewer topics", spell.Bytes(forced), forced, spell.Bytes(r.MaxBytes))
 	}
 	var uneven []Warning
 	if evens {
@@ -78,7 +79,7 @@ func (r *request) newDirRequest(evens bool) (*dirRequest, error) {
 		if gap, lacks := r.snapshot.Lacks(partitions.PartSizes); lacks {
 			why = gap.Reason
 		}
-		return nil, invalidf("the log directories are unknown (%s); read the cluster through its brokers, or use a snapshot that was taken from them", why)
+		return nil, invalid.Errorf("the log directories are unknown (%s); read the cluster through its brokers, or use a snapshot that was taken from them", why)
 	}
 	settled, copying := settleLogDirs(r.snapshot)
 	d := &dirRequest{request: r, settled: settled, logs: settled.Logs(), ledger: disks.NewSettledLedger(settled, r.MaxDiskPercent), open: map[int32][]int{}}
@@ -109,7 +110,7 @@ func (r *request) newDirRequest(evens bool) (*dirRequest, error) {
 		}
 	}
 	if len(untold) > 0 {
-		return nil, invalidf("the snapshot does not say which log directory holds each replica on %s; take a new snapshot", named("broker", slices.Compact(untold)))
+		return nil, invalid.Errorf("the snapshot does not say which log directory holds each replica on %s; take a new snapshot", named("broker", slices.Compact(untold)))
 	}
 	return d, d.findReplicas(concerned, copying)
 }
@@ -166,7 +167,7 @@ func (d *dirRequest) findReplicas(concerned partitions.BrokerSet, copying map[re
 		}
 	}
 	if len(unsized) > 0 {
-		return invalidf("a plan for log directories needs sizes, and there is none for %s; take a new snapshot, or select other topics", named("partition", slices.Compact(unsized)))
+		return invalid.Errorf("a plan for log directories needs sizes, and there is none for %s; take a new snapshot, or select other topics", named("partition", slices.Compact(unsized)))
 	}
 	return nil
 }

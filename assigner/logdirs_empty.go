@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -17,7 +18,7 @@ func (d *dirRequest) findEmptied() error {
 		case err != nil:
 			errs = append(errs, err)
 		case d.settled.LogDirs[at].Offline:
-			errs = append(errs, invalidf("log directory %s is offline, so nothing can be copied from it; replace its disk or take it out of log.dirs, and restart the broker, which then fetches those replicas from their leaders", id))
+			errs = append(errs, invalid.Errorf("log directory %s is offline, so nothing can be copied from it; replace its disk or take it out of log.dirs, and restart the broker, which then fetches those replicas from their leaders", id))
 		default:
 			d.emptied = append(d.emptied, at)
 		}
@@ -31,7 +32,7 @@ func (d *dirRequest) checkEmptiedHaveOthers() error {
 	var errs []error
 	for _, at := range d.emptied {
 		if dir := d.settled.LogDirs[at]; len(d.open[dir.Broker]) == 0 {
-			errs = append(errs, invalidf("broker %d has no other log directory to take the replicas in %s, or none that is online, uncordoned and not to be emptied; give it one, or remove the broker to move them to other brokers", dir.Broker, dir.Path))
+			errs = append(errs, invalid.Errorf("broker %d has no other log directory to take the replicas in %s, or none that is online, uncordoned and not to be emptied; give it one, or remove the broker to move them to other brokers", dir.Broker, dir.Path))
 		}
 	}
 	return errors.Join(errs...)
@@ -68,7 +69,7 @@ func (d *dirRequest) empty() ([]int, error) {
 		for _, dir := range ledger.OnePerVolume(d.open[id]) {
 			room += max(0, min(ledger.Room(dir), total[id]))
 		}
-		errs = append(errs, invalidf("%s of the %s to be moved on broker %d does not fit in its other log directories without filling one past %d%%, which leaves them %s of room; move some replicas to other brokers first, add a disk, or raise the limit",
+		errs = append(errs, invalid.Errorf("%s of the %s to be moved on broker %d does not fit in its other log directories without filling one past %d%%, which leaves them %s of room; move some replicas to other brokers first, add a disk, or raise the limit",
 			spell.Bytes(excess[id]), spell.Bytes(total[id]), id, d.MaxDiskPercent, spell.Bytes(room)))
 	}
 	if len(errs) > 0 {
@@ -78,7 +79,7 @@ func (d *dirRequest) empty() ([]int, error) {
 		excess[s.Broker] += s.Bytes
 	}
 	for _, id := range slices.Sorted(maps.Keys(excess)) {
-		errs = append(errs, invalidf("%s of the %s to be moved on broker %d does not fit while it is copied: a replica needs room for a second copy, which would fill the disk past %d%%; free some space, or raise the limit",
+		errs = append(errs, invalid.Errorf("%s of the %s to be moved on broker %d does not fit while it is copied: a replica needs room for a second copy, which would fill the disk past %d%%; free some space, or raise the limit",
 			spell.Bytes(excess[id]), spell.Bytes(total[id]), id, d.MaxDiskPercent))
 	}
 	return placed, errors.Join(errs...)

@@ -80,7 +80,7 @@ func (r *request) withoutLagging(p *partitions.Partition, rule *model.Rule, rule
 	for _, id := range slices.Backward(replicas) {
 		b, target := r.index[id]
 		switch {
-		case r.inSync(p, id):
+		case p.InSync(id, r.live):
 		case target && rule.Allows(b):
 			lagging = append(lagging, b)
 		default:
@@ -98,8 +98,4 @@ func (r *request) withoutLagging(p *partitions.Partition, rule *model.Rule, rule
 		}
 	}
 	return rules.For(rule.Factor, allowed)
-}
-
-func (r *request) inSync(p *partitions.Partition, id int32) bool {
-	return r.live[id] && slices.Contains(p.ISR, id)
 }

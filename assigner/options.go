@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -134,25 +135,25 @@ func (o Options) tolerance(balance Balance) float64 {
 func checkOptions(o Options) error {
 	switch {
 	case !slices.Contains([]Balance{"", BalanceBrokers, BalanceTopics, BalanceNone, BalanceDisk, BalanceLoad, BalanceLeaders, BalanceLogDirs}, o.Balance):
-		return invalidf("unknown balance %q; use %s, %s, %s, %s, %s, %s or %s", o.Balance, BalanceBrokers, BalanceTopics, BalanceNone, BalanceDisk, BalanceLoad, BalanceLeaders, BalanceLogDirs)
+		return invalid.Errorf("unknown balance %q; use %s, %s, %s, %s, %s, %s or %s", o.Balance, BalanceBrokers, BalanceTopics, BalanceNone, BalanceDisk, BalanceLoad, BalanceLeaders, BalanceLogDirs)
 	case o.ReplicationFactor < 0:
-		return invalidf("the replication factor is %d; it must be at least 1", o.ReplicationFactor)
+		return invalid.Errorf("the replication factor is %d; it must be at least 1", o.ReplicationFactor)
 	case o.MinReplicationFactor < 0:
-		return invalidf("the minimum replication factor is %d; it must be at least 1", o.MinReplicationFactor)
+		return invalid.Errorf("the minimum replication factor is %d; it must be at least 1", o.MinReplicationFactor)
 	case o.MinReplicationFactor > 0 && o.ReplicationFactor > 0:
-		return invalidf("there is both a replication factor and a minimum one; give only one of them")
+		return invalid.Errorf("there is both a replication factor and a minimum one; give only one of them")
 	case !(o.DiskTolerancePercent >= 0 && o.DiskTolerancePercent < 100):
-		return invalidf("the disk tolerance is %g%%; it must be between 0%% and 100%%", o.DiskTolerancePercent)
+		return invalid.Errorf("the disk tolerance is %g%%; it must be between 0%% and 100%%", o.DiskTolerancePercent)
 	case !(o.TolerancePercent >= 0 && o.TolerancePercent < 100):
-		return invalidf("the tolerance is %g%%; it must be between 0%% and 100%%", o.TolerancePercent)
+		return invalid.Errorf("the tolerance is %g%%; it must be between 0%% and 100%%", o.TolerancePercent)
 	case o.MaxDiskPercent < 0 || o.MaxDiskPercent > 100:
-		return invalidf("the disk limit is %d%%; give 1 to 100", o.MaxDiskPercent)
+		return invalid.Errorf("the disk limit is %d%%; give 1 to 100", o.MaxDiskPercent)
 	case o.MaxBytes < 0:
-		return invalidf("the budget is %d bytes; it must be above 0", o.MaxBytes)
+		return invalid.Errorf("the budget is %d bytes; it must be above 0", o.MaxBytes)
 	case o.MaxBytes > 0 && !o.Balance.weighsBytes() && o.Balance != BalanceLogDirs:
-		return invalidf("only the %s, %s and %s balances keep to a budget of bytes; use one of them, or give no budget", BalanceLoad, BalanceDisk, BalanceLogDirs)
+		return invalid.Errorf("only the %s, %s and %s balances keep to a budget of bytes; use one of them, or give no budget", BalanceLoad, BalanceDisk, BalanceLogDirs)
 	case len(o.Replace) > 0 && (len(o.Brokers)+len(o.Remove)+o.ReplicationFactor+o.MinReplicationFactor > 0 || o.Balance != "" && o.Balance != BalanceNone):
-		return invalidf("replacing a broker moves nothing else, so it takes no target brokers, removed brokers, replication factor or balance; make those a second plan")
+		return invalid.Errorf("replacing a broker moves nothing else, so it takes no target brokers, removed brokers, replication factor or balance; make those a second plan")
 	}
 	return nil
 }

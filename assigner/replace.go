@@ -3,6 +3,7 @@ package assigner
 import (
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/load"
 	"github.com/evenkeel-kafka/evenkeel/internal/model"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -41,13 +42,13 @@ func (r *request) replace() (Result, error) {
 		}
 	}
 	if len(doubled) > 0 {
-		return Result{}, invalidf("the new broker would hold two replicas of %s; replace with an empty broker, or remove the old one instead", some(doubled))
+		return Result{}, invalid.Errorf("the new broker would hold two replicas of %s; replace with an empty broker, or remove the old one instead", some(doubled))
 	}
 	if len(forbidden) > 0 {
-		return Result{}, invalidf("%s does not allow the new broker for %s; add the broker to the rule, or remove the old one instead", r.ruleOf(forbidden[0].Topic).name, some(slices.Compact(forbidden)))
+		return Result{}, invalid.Errorf("%s does not allow the new broker for %s; add the broker to the rule, or remove the old one instead", r.ruleOf(forbidden[0].Topic).name, some(slices.Compact(forbidden)))
 	}
 	if len(long) > 0 {
-		return Result{}, invalidf("a replacement would keep more replicas of %s than the topic's factor, perhaps those of a running move; plan when it has ended, or remove the old broker instead", some(long))
+		return Result{}, invalid.Errorf("a replacement would keep more replicas of %s than the topic's factor, perhaps those of a running move; plan when it has ended, or remove the old broker instead", some(long))
 	}
 	result := r.newResult(changes)
 	result.Warnings = r.requestWarnings(result)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -87,9 +88,9 @@ func checkSnapshot(s partitions.Snapshot, opts Options) error {
 		return fmt.Errorf("cannot plan without knowing the running reassignments, which would look like extra replicas: %s", gap.Reason)
 	}
 	if gap, lacks := s.Lacks(partitions.PartPartitions); lacks && !opts.selects() {
-		return invalidf("cannot plan the whole cluster from a partial view (%s); select topics, or use a full snapshot", gap.Reason)
+		return invalid.Errorf("cannot plan the whole cluster from a partial view (%s); select topics, or use a full snapshot", gap.Reason)
 	} else if lacks && (opts.Balance.weighsBytes() || opts.Balance == BalanceLogDirs) {
-		return invalidf("the %s balance needs all the bytes on each broker, and this is a partial view (%s); use a full snapshot, or another balance", opts.Balance, gap.Reason)
+		return invalid.Errorf("the %s balance needs all the bytes on each broker, and this is a partial view (%s); use a full snapshot, or another balance", opts.Balance, gap.Reason)
 	}
 	return nil
 }
@@ -106,7 +107,7 @@ func checkTotals(s partitions.Snapshot) error {
 			}
 		}
 		if total > limit {
-			return invalidf("the sizes and rates up to partition %s are more than any cluster has; check their units, which are bytes", p.ID())
+			return invalid.Errorf("the sizes and rates up to partition %s are more than any cluster has; check their units, which are bytes", p.ID())
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -98,7 +99,7 @@ func (r *request) checkRules() error {
 	var errs []error
 	for at := range r.rules.list {
 		if rule := &r.rules.list[at]; short[rule] != nil {
-			errs = append(errs, invalidf("%s: too few brokers for %s: a replication factor of %d needs %d, and %d of the rule's brokers could take replicas; allow more, or lower the factor",
+			errs = append(errs, invalid.Errorf("%s: too few brokers for %s: a replication factor of %d needs %d, and %d of the rule's brokers could take replicas; allow more, or lower the factor",
 				rule.name, named("topic", short[rule]), most[rule], most[rule], len(rule.allowed)))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/flow"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -29,11 +30,11 @@ func selectedTopics(s partitions.Snapshot, opts Options) (map[string]bool, error
 	case err != nil:
 		return nil, err
 	case opts.Topics != nil && len(opts.Topics) == 0:
-		return nil, invalidf("the list of topics is empty; name at least one")
+		return nil, invalid.Errorf("the list of topics is empty; name at least one")
 	case len(selected.Partitions) == 0 && opts.Topics != nil:
-		return nil, invalidf("the selection is empty: none of the named topics matches %q", opts.Match)
+		return nil, invalid.Errorf("the selection is empty: none of the named topics matches %q", opts.Match)
 	case len(selected.Partitions) == 0 && opts.Match != nil:
-		return nil, invalidf("the selection is empty: no topic matches %q", opts.Match)
+		return nil, invalid.Errorf("the selection is empty: no topic matches %q", opts.Match)
 	}
 	chosen := map[string]bool{}
 	for _, name := range selected.Topics() {
@@ -42,7 +43,7 @@ func selectedTopics(s partitions.Snapshot, opts Options) (map[string]bool, error
 		}
 	}
 	if len(chosen) == 0 && len(selected.Partitions) > 0 {
-		return nil, invalidf("the selection is empty: every topic in it matches the exception %q", opts.ExceptTopics)
+		return nil, invalid.Errorf("the selection is empty: every topic in it matches the exception %q", opts.ExceptTopics)
 	}
 	return chosen, nil
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/flow"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -37,9 +40,9 @@ func Demote(s partitions.Snapshot, brokers []int32, earlier Demotion, opts Demot
 		return Reordering{}, err
 	}
 	demoted := slices.Compact(slices.Sorted(slices.Values(slices.Concat(brokers, earlier.Brokers))))
-	takers := without(slices.Sorted(maps.Keys(r.live)), demoted)
+	takers := lists.Minus(slices.Sorted(maps.Keys(r.live)), demoted)
 	if len(takers) == 0 {
-		return Reordering{}, invalidError(fmt.Sprintf("with %s demoted, no live broker would be left to lead", joinIDs(demoted, ",")))
+		return Reordering{}, invalid.Errorf("with %s demoted, no live broker would be left to lead", spell.IDs(demoted))
 	}
 
 	choices := make([][]int32, len(r.sorted)) // who may lead each partition in the end
@@ -53,7 +56,7 @@ func Demote(s partitions.Snapshot, brokers []int32, earlier Demotion, opts Demot
 			continue
 		}
 		leads := slices.Contains(brokers, p.Leader) && r.live[p.Leader]
-		heirs := slices.DeleteFunc(without(p.Replicas, demoted), func(id int32) bool { return !r.inSync(p, id) })
+		heirs := slices.DeleteFunc(lists.Minus(p.Replicas, demoted), func(id int32) bool { return !p.InSync(id, r.live) })
 		settled := !leads && areLast(demoted, p.Target()) && !slices.Contains(brokers, p.Target()[0])
 		switch {
 		case opts.ExceptTopics != nil && opts.ExceptTopics.MatchString(p.Topic):
@@ -89,7 +92,7 @@ func Demote(s partitions.Snapshot, brokers []int32, earlier Demotion, opts Demot
 			if slices.Contains(demoted, p.Replicas[0]) {
 				first = p.Leader
 			}
-			if len(without(p.Replicas, demoted)) == 0 && slices.Contains(brokers, p.Replicas[0]) {
+			if len(lists.Minus(p.Replicas, demoted)) == 0 && slices.Contains(brokers, p.Replicas[0]) {
 				r.remember(p, p.Replicas)
 				r.leave(p.ID(), "all of its replicas are on demoted brokers")
 				continue
@@ -125,13 +128,13 @@ func areLast(demoted, list []int32) bool {
 }
 
 func noHeir(p partitions.Partition, demoted []int32) string {
-	switch others := without(p.Replicas, demoted); {
+	switch others := lists.Minus(p.Replicas, demoted); {
 	case len(p.Replicas) == 1:
 		return fmt.Sprintf("broker %d has its only replica", p.Leader)
 	case len(others) == 0:
 		return "all of its replicas are on demoted brokers"
 	default:
-		return "no other replica that may lead is in sync; not in sync: " + joinIDs(others, ",")
+		return "no other replica that may lead is in sync; not in sync: " + spell.IDs(others)
 	}
 }
 

@@ -277,6 +277,15 @@ func TestRestoreWaitsAndLeavesWhatChanged(t *testing.T) {
 	}
 }
 
+func TestRestoreWaitsForALeaderThatTheISRDoesNotList(t *testing.T) {
+	s := healthy(2, []int32{1, 2})
+	s.Partitions[0].ISR = []int32{2}
+	r, err := election.Restore(s, []int32{1}, election.Demotion{Brokers: []int32{1}})
+	if err != nil || len(r.Waiting) != 1 {
+		t.Errorf("got %+v (%v), want to wait for broker 1", r, err)
+	}
+}
+
 func BenchmarkDemote(b *testing.B) {
 	const brokers = 60
 	rng, lists := rand.New(rand.NewPCG(1, 2)), make([][]int32, 200_000)

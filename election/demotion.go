@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -55,12 +57,6 @@ func (s Skip) String() string {
 	return s.ID.String() + ": " + s.Reason
 }
 
-// invalidError matches partitions.ErrInvalid without repeating its text.
-type invalidError string
-
-func (e invalidError) Error() string { return string(e) }
-func (invalidError) Unwrap() error   { return partitions.ErrInvalid }
-
 // A reorderer is what Demote and Restore share.
 type reorderer struct {
 	view
@@ -72,7 +68,7 @@ type reorderer struct {
 // newReorderer checks that s shows enough, and that it knows the brokers.
 func newReorderer(s partitions.Snapshot, brokers []int32, earlier Demotion) (*reorderer, error) {
 	if len(brokers) == 0 {
-		return nil, invalidError("no broker is named")
+		return nil, invalid.Errorf("no broker is named")
 	}
 	if gap, lacks := s.Lacks(partitions.PartPartitions); lacks {
 		return nil, errors.New("this is a partial view of the cluster: " + gap.Reason)
@@ -81,7 +77,7 @@ func newReorderer(s partitions.Snapshot, brokers []int32, earlier Demotion) (*re
 	if gap, lacks := s.Lacks(partitions.PartReassignments); lacks {
 		return nil, errors.New("running reassignments are unknown: " + gap.Reason)
 	}
-	if fresh := without(brokers, earlier.Brokers); len(fresh) > 0 {
+	if fresh := lists.Minus(brokers, earlier.Brokers); len(fresh) > 0 {
 		if _, err := partitions.Select(s, partitions.Selector{Brokers: fresh}); err != nil {
 			return nil, err
 		}
@@ -121,10 +117,6 @@ func (r *reorderer) leave(id partitions.ID, format string, args ...any) {
 	r.result.Left = append(r.result.Left, Skip{id, fmt.Sprintf(format, args...)})
 }
 
-func (r *reorderer) inSync(p partitions.Partition, broker int32) bool {
-	return r.live[broker] && (broker == p.Leader || slices.Contains(p.ISR, broker))
-}
-
 // finish returns the result, with the given brokers on record as demoted.
 func (r *reorderer) finish(demoted []int32) Reordering {
 	r.result.Record = Demotion{Brokers: slices.Compact(slices.Sorted(slices.Values(demoted)))}
@@ -151,10 +143,6 @@ func arrange(list []int32, first int32, demoted []int32) []int32 {
 		return 1
 	}
 	return slices.SortedStableFunc(slices.Values(list), func(a, b int32) int { return rank(a) - rank(b) })
-}
-
-func without(list, drop []int32) []int32 {
-	return slices.DeleteFunc(slices.Clone(list), func(id int32) bool { return slices.Contains(drop, id) })
 }
 
 func overlap(a, b []int32) bool {

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -178,7 +177,7 @@ func (v view) offline(p *partitions.Partition) string {
 	if len(p.ISR)+len(p.Eligible) == 0 { // which of them may lead is unknown
 		separator = " and "
 	}
-	return "it is offline; bring back broker " + joinIDs(p.Needs(v.live), separator)
+	return "it is offline; bring back broker " + spell.JoinIDs(p.Needs(v.live), separator)
 }
 
 func topicsOf(ids []partitions.ID) []string {
@@ -188,12 +187,4 @@ func topicsOf(ids []partitions.ID) []string {
 	}
 	slices.Sort(topics)
 	return slices.Compact(topics)
-}
-
-func joinIDs(ids []int32, separator string) string {
-	words := make([]string, len(ids))
-	for i, id := range ids {
-		words[i] = strconv.Itoa(int(id))
-	}
-	return strings.Join(words, separator)
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -32,11 +34,11 @@ func Restore(s partitions.Snapshot, brokers []int32, earlier Demotion) (Reorderi
 		return r.finish(earlier.Brokers), nil
 	}
 
-	demoted := without(earlier.Brokers, brokers)
+	demoted := lists.Minus(earlier.Brokers, brokers)
 	var forget []partitions.ID
 	for _, c := range earlier.Orders {
 		if r.byID[c.ID()] == nil && overlap(c.From, brokers) {
-			reason := "it was deleted, or is hidden from this user; before the demotion its replicas were " + joinIDs(c.From, ",")
+			reason := "it was deleted, or is hidden from this user; before the demotion its replicas were " + spell.IDs(c.From)
 			r.result.PassedOver = append(r.result.PassedOver, Skip{c.ID(), reason})
 			forget = append(forget, c.ID())
 		}
@@ -68,7 +70,7 @@ func (r *reorderer) await(brokers []int32) {
 				break
 			}
 			// Nothing can catch up with an offline partition.
-			if r.live[p.Leader] && !r.inSync(p, id) && !slices.Contains(p.Adding, id) && !slices.Contains(p.Removing, id) && !slices.Contains(p.Observers, id) {
+			if r.live[p.Leader] && !p.InSync(id, r.live) && !slices.Contains(p.Adding, id) && !slices.Contains(p.Removing, id) && !slices.Contains(p.Observers, id) {
 				r.result.Waiting = append(r.result.Waiting, Skip{p.ID(), fmt.Sprintf("broker %d is not in sync", id)})
 			}
 		}
@@ -91,7 +93,7 @@ func (r *reorderer) restore(p partitions.Partition, brokers, demoted []int32) (f
 		r.leave(p.ID(), "it is being reassigned; restore again when that has ended")
 		return false
 	case !unchanged:
-		r.leave(p.ID(), "its replicas have changed to %s; before the demotion they were %s", joinIDs(p.Replicas, ","), joinIDs(c.From, ","))
+		r.leave(p.ID(), "its replicas have changed to %s; before the demotion they were %s", spell.IDs(p.Replicas), spell.IDs(c.From))
 		return true
 	case !overlap(c.From, demoted):
 		list, forget = c.From, true
@@ -105,7 +107,7 @@ func (r *reorderer) restore(p partitions.Partition, brokers, demoted []int32) (f
 		r.remember(p, list)
 	}
 	r.reorder(p, list)
-	if r.live[p.Leader] && list[0] != p.Leader && r.inSync(p, list[0]) && !slices.Contains(demoted, list[0]) && !slices.Contains(p.Observers, list[0]) {
+	if r.live[p.Leader] && list[0] != p.Leader && p.InSync(list[0], r.live) && !slices.Contains(demoted, list[0]) && !slices.Contains(p.Observers, list[0]) {
 		r.result.Elect = append(r.result.Elect, p.ID())
 	}
 	return forget

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // A BreachKind says which part of a rule is broken.
@@ -126,7 +128,7 @@ func (r *appliedRule) breaches(p *Partition) []Breach {
 	}
 	replicas := p.Target()
 	if forbidden := r.forbidden(replicas); len(forbidden) > 0 {
-		add(BreachBroker, "has a replica on broker %s; %s allows only %s", joinIDs(forbidden), r.name, r.allowance())
+		add(BreachBroker, "has a replica on broker %s; %s allows only %s", spell.IDs(forbidden), r.name, r.allowance())
 	}
 	if r.misplaced(replicas) > 0 {
 		add(BreachSpread, "is in racks %s, which is uneven over those that %s allows", r.describe(replicas), r.name)

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // severalIDs matches a range of ids, or a list with another separator than commas.
@@ -28,19 +31,19 @@ func (s Snapshot) BrokerIDs(names ...string) ([]int32, error) {
 				known = s.known()
 			}
 			if ids = append(ids, int32(n)); !known[int32(n)] {
-				errs = append(errs, invalidf("%s", s.unknownOrStopped(int32(n))))
+				errs = append(errs, invalid.Errorf("%s", s.unknownOrStopped(int32(n))))
 			}
 			continue
 		}
 		switch found := s.brokersAt(name); {
 		case len(found) == 0 && severalIDs.MatchString(name):
-			errs = append(errs, invalidf("%q is neither a broker id nor a host; list ids with commas, such as 1,2,3", name))
+			errs = append(errs, invalid.Errorf("%q is neither a broker id nor a host; list ids with commas, such as 1,2,3", name))
 		case len(found) == 0:
-			errs = append(errs, invalidf("no live broker is on host %q; name a broker that is down by its id", name))
+			errs = append(errs, invalid.Errorf("no live broker is on host %q; name a broker that is down by its id", name))
 		case len(found) == 1:
 			ids = append(ids, found[0])
 		default:
-			errs = append(errs, invalidf("host %q has several brokers, %s; name one by its id, or by host and port", name, joinIDs(found)))
+			errs = append(errs, invalid.Errorf("host %q has several brokers, %s; name one by its id, or by host and port", name, spell.IDs(found)))
 		}
 	}
 	if len(errs) > 0 {

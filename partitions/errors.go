@@ -6,5 +6,3 @@ import "github.com/evenkeel-kafka/evenkeel/internal/invalid"
 // malformed file, an unknown topic, a request that no cluster could satisfy.
 // Nothing was changed, and trying again will not help.
 var ErrInvalid = invalid.Err
-
-func invalidf(format string, args ...any) error { return invalid.Errorf(format, args...) }

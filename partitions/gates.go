@@ -4,6 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // Healthy says whether no partition is offline, under-replicated or below its min
@@ -39,10 +43,10 @@ func Healthy(s Snapshot, opts GateOptions) Verdict {
 			if slices.ContainsFunc(needs, func(id int32) bool { return mayBeUp[id] }) {
 				remedy = "check"
 			}
-			f.block(BlockerOffline, NotYet, p.ID(), "is offline; %s broker %s", remedy, joinIDs(needs))
+			f.block(BlockerOffline, NotYet, p.ID(), "is offline; %s broker %s", remedy, spell.IDs(needs))
 		case UnderReplicated:
-			missing := slices.DeleteFunc(slices.Clone(without(p.Origin(), p.Observers)), func(id int32) bool { return p.inSync(id, live) })
-			f.block(BlockerUnderReplicated, NotYet, p.ID(), "is under-replicated; not in sync: %s", joinIDs(missing))
+			missing := slices.DeleteFunc(lists.Minus(p.Origin(), p.Observers), func(id int32) bool { return p.InSync(id, live) })
+			f.block(BlockerUnderReplicated, NotYet, p.ID(), "is under-replicated; not in sync: %s", spell.IDs(missing))
 		case OK:
 			f.needMinISR(p, h)
 		}
@@ -75,10 +79,10 @@ func (f *findings) needMinISR(p Partition, h Health) {
 
 // SafeToStop says whether stopping these brokers together leaves every partition
 // online and at its min ISR, and the KRaft controllers their majority. A
-// partition with no in-sync replica on them does not block. The answer is Never
-// if fewer than min ISR of a blocking partition's replicas lie elsewhere. A running
-// reassignment can end at any moment, so its partition must also bear the stop
-// without the replicas that it is losing.
+// partition with neither its leader nor an in-sync replica on them does not block.
+// The answer is Never if fewer than min ISR of a blocking partition's replicas lie
+// elsewhere. A running reassignment can end at any moment, so its partition must
+// also bear the stop without the replicas that it is losing.
 //
 // The answer is at best Unknown for a partial view, for describe output, where a
 // min ISR that matters is unknown, where the server does not tell its ISRs, and
@@ -94,7 +98,7 @@ func SafeToStop(s Snapshot, brokers []int32, opts GateOptions) (Verdict, error) 
 	}
 	stopping, err := s.gateBrokers(brokers, known)
 	if opts.AssumeMinISR < 0 {
-		err = errors.Join(err, invalidf("the min ISR to assume is %d, and must be at least 1", opts.AssumeMinISR))
+		err = errors.Join(err, invalid.Errorf("the min ISR to assume is %d, and must be at least 1", opts.AssumeMinISR))
 	}
 	if err != nil {
 		return Verdict{}, err
@@ -111,7 +115,9 @@ func SafeToStop(s Snapshot, brokers []int32, opts GateOptions) (Verdict, error) 
 	stop := stop{stopping, live, s.silent()}
 	var unknown []ID
 	for _, p := range s.Partitions {
-		if !slices.ContainsFunc(stopping, func(id int32) bool { return p.inSync(id, live) }) {
+		// A leader serves its partition even when the ISR does not list it.
+		serves := func(id int32) bool { return p.InSync(id, live) || id == p.Leader && live[id] }
+		if !slices.ContainsFunc(stopping, serves) {
 			continue
 		}
 		if p.MinISR == 0 {
@@ -129,11 +135,8 @@ func SafeToStop(s Snapshot, brokers []int32, opts GateOptions) (Verdict, error) 
 		}
 	}
 	if len(unknown) > 0 {
-		text := "the min ISR of " + slices.MinFunc(unknown, ID.Compare).String()
-		if len(unknown) > 1 {
-			text += fmt.Sprintf(" and %d more", len(unknown)-1)
-		}
-		f.block(BlockerMinISRUnknown, Unknown, ID{}, "%s is unknown%s", text, s.why(PartMinISR, NoLeader))
+		which := spell.AndMore(slices.MinFunc(unknown, ID.Compare).String(), len(unknown)-1)
+		f.block(BlockerMinISRUnknown, Unknown, ID{}, "the min ISR of %s is unknown%s", which, s.why(PartMinISR, NoLeader))
 	}
 
 	x := newIndex(s.Partitions)
@@ -160,9 +163,9 @@ type stop struct {
 func (st stop) judge(f *findings, p Partition) bool {
 	needed := func(replicas []int32) int { return max(1, p.minInSync(len(replicas))) }
 	left, aside := 0, ""
-	for _, id := range without(p.Replicas, st.brokers) {
+	for _, id := range lists.Minus(p.Replicas, st.brokers) {
 		switch {
-		case !p.inSync(id, st.live):
+		case !p.InSync(id, st.live):
 		case st.silent[id]:
 			aside += fmt.Sprintf("; broker %d does not answer, and is not counted", id)
 		default:
@@ -171,8 +174,8 @@ func (st stop) judge(f *findings, p Partition) bool {
 	}
 	if left >= needed(p.Replicas) {
 		// A move ends only once the new replicas are in sync.
-		after := slices.DeleteFunc(slices.Clone(without(p.Target(), st.brokers)), func(id int32) bool {
-			return st.silent[id] || !p.inSync(id, st.live) && !slices.Contains(p.Adding, id)
+		after := slices.DeleteFunc(lists.Minus(p.Target(), st.brokers), func(id int32) bool {
+			return st.silent[id] || !p.InSync(id, st.live) && !slices.Contains(p.Adding, id)
 		})
 		if len(p.Removing) == 0 || len(after) >= needed(p.Target()) {
 			return false
@@ -181,7 +184,7 @@ func (st stop) judge(f *findings, p Partition) bool {
 		if len(after) > 0 {
 			kind, text = BlockerBelowMinISR, fmt.Sprintf("would have %d in sync, below its min ISR of %d,", len(after), needed(p.Target()))
 		}
-		f.block(kind, NotYet, p.ID(), "%s if its move off broker %s ended first%s", text, joinIDs(p.Removing), aside)
+		f.block(kind, NotYet, p.ID(), "%s if its move off broker %s ended first%s", text, spell.IDs(p.Removing), aside)
 		return true
 	}
 
@@ -190,13 +193,13 @@ func (st stop) judge(f *findings, p Partition) bool {
 		kind, text = BlockerBelowMinISR, fmt.Sprintf("would have %d in sync, below its min ISR of %d", left, needed(p.Replicas))
 	}
 	hopeless := func(replicas []int32) bool {
-		left := len(without(replicas, st.brokers))
+		left := len(lists.Minus(replicas, st.brokers))
 		return left < len(replicas) && left < needed(replicas) // a list without these brokers never blocks
 	}
-	switch elsewhere := without(p.Replicas, st.brokers); {
+	switch elsewhere := lists.Minus(p.Replicas, st.brokers); {
 	case !hopeless(p.Replicas) || !hopeless(p.Target()): // a running move may yet mend it
-		if behind := slices.DeleteFunc(slices.Clone(elsewhere), func(id int32) bool { return p.inSync(id, st.live) }); len(behind) > 0 {
-			text += "; not in sync: " + joinIDs(behind)
+		if behind := slices.DeleteFunc(slices.Clone(elsewhere), func(id int32) bool { return p.InSync(id, st.live) }); len(behind) > 0 {
+			text += "; not in sync: " + spell.IDs(behind)
 		}
 		f.block(kind, NotYet, p.ID(), "%s%s", text, aside)
 	case len(elsewhere) == 0:
@@ -291,14 +294,10 @@ func Empty(s Snapshot, brokers []int32, opts GateOptions) (Verdict, error) {
 	return f.verdict(), nil
 }
 
-func (p Partition) inSync(id int32, live BrokerSet) bool {
-	return live[id] && (id == p.Leader || slices.Contains(p.ISR, id)) && slices.Contains(p.Replicas, id)
-}
-
 // gateBrokers returns the brokers that a gate was asked about, sorted.
 func (s Snapshot) gateBrokers(brokers []int32, known BrokerSet) ([]int32, error) {
 	if len(brokers) == 0 {
-		return nil, invalidf("no broker is named")
+		return nil, invalid.Errorf("no broker is named")
 	}
 	brokers = slices.Compact(slices.Sorted(slices.Values(brokers)))
 	if _, inferred := s.Lacks(PartBrokers); inferred && brokers[0] >= 0 {
@@ -307,7 +306,7 @@ func (s Snapshot) gateBrokers(brokers []int32, known BrokerSet) ([]int32, error)
 	var errs []error
 	for _, id := range brokers {
 		if !known[id] {
-			errs = append(errs, invalidf("%s", s.unknownOrStopped(id)))
+			errs = append(errs, invalid.Errorf("%s", s.unknownOrStopped(id)))
 		}
 	}
 	return brokers, errors.Join(errs...)

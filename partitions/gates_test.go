@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -80,6 +81,35 @@ func TestGates(t *testing.T) {
 		if want := []partitions.Answer{tc.healthy, tc.stop3, tc.has4}; !slices.Equal(got, want) || errors.Join(err, err2) != nil {
 			t.Errorf("%s: healthy, safe to stop, empty = %v, want %v (%v, %v)", tc.name, got, want, err, err2)
 		}
+	}
+}
+
+func TestGatesJudgeALeaderThatTheISRDoesNotList(t *testing.T) {
+	for _, tc := range []struct {
+		name   string
+		isr    []int32
+		minISR int32
+		stop   int32
+		want   partitions.Answer
+	}{
+		{"the leader stops, and nobody can take over", nil, 1, 1, partitions.NotYet},
+		{"the leader stops, and too few are in sync", []int32{2}, 2, 1, partitions.NotYet},
+		{"the leader stops, and min ISR is unknown", []int32{2}, 0, 1, partitions.Unknown},
+		{"the leader stops, and enough are in sync", []int32{2, 3}, 2, 1, partitions.Yes},
+		{"a follower stops, and the leader does not count", []int32{2, 3}, 2, 3, partitions.NotYet},
+	} {
+		s := gated()
+		s.Partitions[0].ISR, s.Partitions[0].MinISR = tc.isr, tc.minISR
+		if v, err := partitions.SafeToStop(s, []int32{tc.stop}, partitions.GateOptions{}); err != nil || v.Answer != tc.want {
+			t.Errorf("%s: got %+v (%v), want %s", tc.name, v, err, tc.want)
+		}
+	}
+
+	s := gated()
+	s.Partitions[0].ISR = []int32{2, 3}
+	v := partitions.Healthy(s, partitions.GateOptions{})
+	if got, want := fmt.Sprint(v.Blockers), "not in sync: 1]"; v.Answer != partitions.NotYet || !strings.HasSuffix(got, want) {
+		t.Errorf("healthy is %s with %s, want the leader named", v.Answer, got)
 	}
 }
 

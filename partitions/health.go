@@ -55,7 +55,7 @@ func Classify(p Partition, live BrokerSet) Health {
 		if firstLive == NoLeader {
 			firstLive = id
 		}
-		if slices.Contains(p.ISR, id) {
+		if p.InSync(id, live) {
 			h.InSync++
 			h.Electable = h.Electable || i == 0 && id != p.Leader
 		}

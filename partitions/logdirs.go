@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 )
 
 // A LogDirID names a log directory.
@@ -34,13 +36,13 @@ func (s Snapshot) FindLogDir(id LogDirID) (int, error) {
 	}
 	switch {
 	case len(paths) > 0:
-		return 0, invalidf("broker %d has no log directory %s; it has %s", id.Broker, id.Path, strings.Join(paths, ", "))
+		return 0, invalid.Errorf("broker %d has no log directory %s; it has %s", id.Broker, id.Path, strings.Join(paths, ", "))
 	case s.Live()[id.Broker]:
-		return 0, invalidf("the log directories of broker %d are unknown; read the cluster through its brokers, as a user with Describe on the cluster", id.Broker)
+		return 0, invalid.Errorf("the log directories of broker %d are unknown; read the cluster through its brokers, as a user with Describe on the cluster", id.Broker)
 	case s.known()[id.Broker]:
-		return 0, invalidf("broker %d is down, so its log directories are unknown; start it first", id.Broker)
+		return 0, invalid.Errorf("broker %d is down, so its log directories are unknown; start it first", id.Broker)
 	}
-	return 0, invalidf("%s", s.unknownBroker(id.Broker))
+	return 0, invalid.Errorf("%s", s.unknownBroker(id.Broker))
 }
 
 // samePath reports whether a typed path names the one that a broker reports.

@@ -3,6 +3,8 @@ package partitions
 import (
 	"maps"
 	"slices"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 )
 
 // logDirsAfter returns the directories as a plan leaves them. x is s's index.
@@ -49,7 +51,7 @@ func newDirEditor(s Snapshot) *dirEditor {
 }
 
 func (e *dirEditor) change(p *Partition, c Change) {
-	for _, id := range without(p.Replicas, c.Replicas) {
+	for _, id := range lists.Minus(p.Replicas, c.Replicas) {
 		e.remove(id, p)
 	}
 	for place, id := range c.Replicas {
@@ -104,7 +106,7 @@ func (e *dirEditor) remove(broker int32, p *Partition) {
 	e.grown[e.volumes[at]] -= orZero(p.SizeBytes)
 	e.count[at]--
 	replicas := e.dirs[at].Replicas
-	if rest := without(replicas[p.Topic], []int32{p.Partition}); len(rest) > 0 {
+	if rest := lists.Minus(replicas[p.Topic], []int32{p.Partition}); len(rest) > 0 {
 		replicas[p.Topic] = rest
 	} else {
 		delete(replicas, p.Topic)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 )
 
 // NoLeader is the Leader of a partition that has none. Broker 0 is a real broker.
@@ -77,12 +79,22 @@ func (p Partition) Reassigning() bool { return len(p.Adding)+len(p.Removing) > 0
 
 // Target returns the replica list that the partition has once its running
 // reassignment ends. With none running it is Replicas itself.
-func (p Partition) Target() []int32 { return without(p.Replicas, p.Removing) }
+func (p Partition) Target() []int32 {
+	if len(p.Removing) == 0 {
+		return p.Replicas
+	}
+	return lists.Minus(p.Replicas, p.Removing)
+}
 
 // Origin returns the replicas that the partition had before its running
 // reassignment began. Kafka does not keep their order. With none running it is
 // Replicas itself.
-func (p Partition) Origin() []int32 { return without(p.Replicas, p.Adding) }
+func (p Partition) Origin() []int32 {
+	if len(p.Adding) == 0 {
+		return p.Replicas
+	}
+	return lists.Minus(p.Replicas, p.Adding)
+}
 
 // ConstrainedTopics returns the topics that have observers or placement
 // constraints. A replica list cannot express either, so planners leave them alone.
@@ -94,18 +106,6 @@ func (s Snapshot) ConstrainedTopics() map[string]bool {
 		}
 	}
 	return topics
-}
-
-func without(list, drop []int32) []int32 {
-	if len(drop) == 0 {
-		return list
-	}
-	return slices.DeleteFunc(slices.Clone(list), func(id int32) bool { return slices.Contains(drop, id) })
-}
-
-// sameSet reports whether two lists without repeats hold the same brokers.
-func sameSet(a, b []int32) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(a, func(id int32) bool { return !slices.Contains(b, id) })
 }
 
 // repeated returns a broker that is in the list twice.
@@ -125,13 +125,4 @@ func repeated(list []int32) (int32, bool) {
 		}
 	}
 	return 0, false
-}
-
-// joinIDs spells a list of brokers as Kafka's tools do: 1,2,3.
-func joinIDs(list []int32) string {
-	words := make([]string, len(list))
-	for i, id := range list {
-		words[i] = strconv.Itoa(int(id))
-	}
-	return strings.Join(words, ",")
 }

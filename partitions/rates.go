@@ -2,8 +2,10 @@ package partitions
 
 import (
 	"errors"
-	"fmt"
 	"slices"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // WholeTopic is the partition number of a [Rate] that is its topic's total.
@@ -71,7 +73,7 @@ func indexRates(s Snapshot, rates []Rate) (map[ID]Rate, error) {
 		}
 	}
 	if len(errs) > maxFaults {
-		errs = append(errs[:maxFaults], invalidf("and %d more faults", len(errs)-maxFaults))
+		errs = append(errs[:maxFaults], invalid.Errorf("%s faults", spell.More(len(errs)-maxFaults)))
 	}
 	return given, errors.Join(errs...)
 }
@@ -136,9 +138,6 @@ func (k rateKind) gaps(s Snapshot) []Gap {
 	if len(lacking) == 0 {
 		return gaps
 	}
-	reason := "none is given for " + slices.MinFunc(lacking, ID.Compare).String()
-	if len(lacking) > 1 {
-		reason += fmt.Sprintf(" and %d more", len(lacking)-1)
-	}
+	reason := "none is given for " + spell.AndMore(slices.MinFunc(lacking, ID.Compare).String(), len(lacking)-1)
 	return append(gaps, Gap{Part: k.part, Reason: reason})
 }

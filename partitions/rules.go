@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // A Rule says where some topics belong.
@@ -47,7 +49,7 @@ func (r Rule) restricts() bool { return len(r.Brokers)+len(r.Racks) > 0 }
 func (r Rule) allowance() string {
 	var parts []string
 	if len(r.Brokers) > 0 {
-		parts = append(parts, "brokers "+joinIDs(r.Brokers))
+		parts = append(parts, "brokers "+spell.IDs(r.Brokers))
 	}
 	if len(r.Racks) > 0 {
 		parts = append(parts, "racks "+strings.Join(r.Racks, ","))

@@ -6,6 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // Check returns what is wrong with the rules for the cluster s: a broker or rack
@@ -32,7 +35,7 @@ func (rs Rules) Check(s Snapshot) (unused []int, err error) {
 			if f.line > 0 {
 				place = fmt.Sprintf("line %d", f.line)
 			}
-			errs = append(errs, invalidf("%s: %s", place, f.text))
+			errs = append(errs, invalid.Errorf("%s: %s", place, f.text))
 		}
 	}
 	return unused, errors.Join(errs...)
@@ -134,7 +137,7 @@ func (c ruleChecker) unknownRack(rack string) string {
 		return located
 	})
 	if len(unlocated) > 0 {
-		text += fmt.Sprintf("; the rack of broker %s is unknown, so if this one is down, leave it out until it is back", joinIDs(unlocated))
+		text += fmt.Sprintf("; the rack of broker %s is unknown, so if this one is down, leave it out until it is back", spell.IDs(unlocated))
 	}
 	return text
 }

@@ -3,6 +3,9 @@ package partitions
 import (
 	"maps"
 	"slices"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // ObeysRules says whether s has none of the [Rules.Breaches]. Each breach is a
@@ -17,7 +20,7 @@ import (
 // No rule, or what [Rules.Check] finds, is an error that matches [ErrInvalid].
 func ObeysRules(s Snapshot, rules Rules, demoted []int32, opts GateOptions) (Verdict, error) {
 	if len(rules) == 0 {
-		return Verdict{}, invalidf("no rule is given")
+		return Verdict{}, invalid.Errorf("no rule is given")
 	}
 	unused, err := rules.Check(s)
 	if err != nil {
@@ -64,7 +67,7 @@ func (f *findings) needRacks(s Snapshot, set ruleSet) {
 	// Where live brokers are known to have no racks, one that is down has none either.
 	_, untold := s.Lacks(PartRacks)
 	if len(unknown) > 0 && (untold || len(s.rackNames()) > 0) {
-		f.unseen("the rack of broker %s is unknown, and the rules depend on it", joinIDs(slices.Sorted(maps.Keys(unknown))))
+		f.unseen("the rack of broker %s is unknown, and the rules depend on it", spell.IDs(slices.Sorted(maps.Keys(unknown))))
 	}
 }
 

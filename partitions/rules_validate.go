@@ -3,6 +3,9 @@ package partitions
 import (
 	"slices"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // Validate is [Validate] under rules. It adds a [ProblemRuleBreach] for a change
@@ -24,16 +27,16 @@ func (r *appliedRule) problems(p Partition, c Change) Problems {
 	}
 	was, will := p.Replicas, c.Replicas
 	if r.Pinned && !slices.Equal(was, will) {
-		add("changes from %s to %s, and %s pins it", joinIDs(was), joinIDs(will), r.name)
+		add("changes from %s to %s, and %s pins it", spell.IDs(was), spell.IDs(will), r.name)
 	}
-	if forbidden := r.forbidden(without(will, was)); len(forbidden) > 0 {
-		add("gains a replica on broker %s; %s allows only %s", joinIDs(forbidden), r.name, r.allowance())
+	if forbidden := r.forbidden(lists.Minus(will, was)); len(forbidden) > 0 {
+		add("gains a replica on broker %s; %s allows only %s", spell.IDs(forbidden), r.name, r.allowance())
 	}
 	if r.misplaced(will) > r.misplaced(was) {
 		add("gets less even over the racks that %s allows: %s becomes %s", r.name, r.describe(was), r.describe(will))
 	}
 	_, wasWrong := r.betterLeader(was, p.Observers)
-	leading := without(will, r.demoted) // the executor puts demoted brokers last
+	leading := lists.Minus(will, r.demoted) // the executor puts demoted brokers last
 	if better, wrong := r.betterLeader(leading, p.Observers); wrong && !wasWrong {
 		add("would prefer broker %d as leader; %s wants one in %s, such as broker %d", leading[0], r.name, strings.Join(r.LeaderRacks, ","), better)
 	}
@@ -43,7 +46,7 @@ func (r *appliedRule) problems(p Partition, c Change) Problems {
 // worsensRacks reports whether a topic's replicas end less even over the racks open to it.
 func (v validator) worsensRacks(topic string, was, will []int32) bool {
 	racks := v.racks
-	if rule := v.rules.ruleFor(topic); rule != nil && rule.restricts() && len(rule.forbidden(without(will, was))) == 0 {
+	if rule := v.rules.ruleFor(topic); rule != nil && rule.restricts() && len(rule.forbidden(lists.Minus(will, was))) == 0 {
 		racks = rule.racks
 	}
 	return racks.misplaced(will) > racks.misplaced(was)

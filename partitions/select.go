@@ -4,6 +4,8 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 )
 
 // A Selector picks partitions. They must meet every condition that is set, so
@@ -65,16 +67,16 @@ func (sel Selector) takes(p Partition, live BrokerSet) bool {
 func (sel Selector) check(s Snapshot) error {
 	var errs []error
 	if !slices.Contains([]Status{"", OK, UnderReplicated, Offline}, sel.Status) {
-		errs = append(errs, invalidf("unknown status %q; use %s, %s or %s", sel.Status, OK, UnderReplicated, Offline))
+		errs = append(errs, invalid.Errorf("unknown status %q; use %s, %s or %s", sel.Status, OK, UnderReplicated, Offline))
 	}
 	if !slices.Contains([]LeaderState{"", LeaderOK, LeaderWrong, LeaderNone}, sel.LeaderState) {
-		errs = append(errs, invalidf("unknown leader state %q; use %s, %s or %s", sel.LeaderState, LeaderOK, LeaderWrong, LeaderNone))
+		errs = append(errs, invalid.Errorf("unknown leader state %q; use %s, %s or %s", sel.LeaderState, LeaderOK, LeaderWrong, LeaderNone))
 	}
 	if len(sel.Topics) > 0 {
 		topics := newTopicNames(s)
 		for _, name := range sel.Topics {
 			if !topics.has(name) {
-				errs = append(errs, invalidf("%s", topics.unknown(name)))
+				errs = append(errs, invalid.Errorf("%s", topics.unknown(name)))
 			}
 		}
 	}
@@ -82,7 +84,7 @@ func (sel Selector) check(s Snapshot) error {
 		known := s.known()
 		for _, id := range named {
 			if !known[id] {
-				errs = append(errs, invalidf("%s", s.unknownOrStopped(id)))
+				errs = append(errs, invalid.Errorf("%s", s.unknownOrStopped(id)))
 			}
 		}
 	}

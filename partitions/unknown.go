@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // known returns the brokers that are live, are fenced or hold a replica.
@@ -28,7 +30,7 @@ func (s Snapshot) unknownBroker(id int32) string {
 	if len(ids) == 0 || len(ids) > 20 {
 		return fmt.Sprintf("there is no broker %d among the %d live ones", id, len(ids))
 	}
-	return fmt.Sprintf("there is no broker %d; the live brokers are %s", id, joinIDs(ids))
+	return fmt.Sprintf("there is no broker %d; the live brokers are %s", id, spell.IDs(ids))
 }
 
 // unknownOrStopped is unknownBroker for a request that makes sense of a stopped,

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // Check returns the problems that the plan has on any cluster, such as a broker
@@ -122,15 +125,15 @@ func (v validator) change(p Partition, c Change) Problems {
 	if rule := v.rules.ruleFor(p.Topic); rule != nil {
 		problems = append(problems, rule.problems(p, c)...)
 	}
-	if sameSet(now, c.Replicas) {
+	if lists.SameSet(now, c.Replicas) {
 		return problems
 	}
 
-	if len(c.From) > 0 && !sameSet(now, c.From) {
-		problems = append(problems, c.problem(ProblemStale, "is on %s, and the plan was made when it was on %s; plan again", joinIDs(now), joinIDs(c.From)))
+	if len(c.From) > 0 && !lists.SameSet(now, c.From) {
+		problems = append(problems, c.problem(ProblemStale, "is on %s, and the plan was made when it was on %s; plan again", spell.IDs(now), spell.IDs(c.From)))
 	}
 	if !v.live[p.Leader] {
-		problems = append(problems, c.problem(ProblemOffline, "is offline, and a move could drop its only whole copy; bring back broker %s first", joinIDs(p.Needs(v.live))))
+		problems = append(problems, c.problem(ProblemOffline, "is offline, and a move could drop its only whole copy; bring back broker %s first", spell.IDs(p.Needs(v.live))))
 	}
 	for _, id := range c.Replicas {
 		switch {
@@ -158,9 +161,9 @@ func (v validator) change(p Partition, c Change) Problems {
 func (v validator) movingElsewhere(p Partition, c Change) Problem {
 	advice := "wait for that move, or cancel it"
 	if down := slices.DeleteFunc(slices.Clone(p.Adding), func(id int32) bool { return v.live[id] }); len(down) > 0 {
-		advice = fmt.Sprintf("that move cannot end while broker %s is down, so cancel it, then plan again", joinIDs(down))
+		advice = fmt.Sprintf("that move cannot end while broker %s is down, so cancel it, then plan again", spell.IDs(down))
 	}
-	return c.problem(ProblemMovingElsewhere, "is being moved to %s, not to %s; %s", joinIDs(p.Target()), joinIDs(c.Replicas), advice)
+	return c.problem(ProblemMovingElsewhere, "is being moved to %s, not to %s; %s", spell.IDs(p.Target()), spell.IDs(c.Replicas), advice)
 }
 
 // observerProblems refuses to rely on an observer, which need not have every
@@ -170,9 +173,9 @@ func observerProblems(p Partition, c Change) Problems {
 	if first := c.Replicas[0]; slices.Contains(p.Observers, first) && first != p.Replicas[0] {
 		problems = append(problems, c.problem(ProblemObserver, "broker %d is an observer and cannot be the preferred leader; put another replica first", first))
 	}
-	regular := without(c.Replicas, p.Observers)
-	if len(regular) < len(c.Replicas) && len(regular) < len(without(p.Replicas, p.Observers)) {
-		problems = append(problems, c.problem(ProblemObserver, "keeps observer %s and drops a replica that is none; drop observers first", joinIDs(without(c.Replicas, regular))))
+	regular := lists.Minus(c.Replicas, p.Observers)
+	if len(regular) < len(c.Replicas) && len(regular) < len(lists.Minus(p.Replicas, p.Observers)) {
+		problems = append(problems, c.problem(ProblemObserver, "keeps observer %s and drops a replica that is none; drop observers first", spell.IDs(lists.Minus(c.Replicas, regular))))
 	}
 	return problems
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 // maxFaults bounds the error for a snapshot that is wrong throughout.
@@ -19,7 +22,7 @@ func (s Snapshot) Check() error {
 	count := 0
 	fault := func(format string, args ...any) {
 		if count++; count <= maxFaults {
-			errs = append(errs, invalidf(format, args...))
+			errs = append(errs, invalid.Errorf(format, args...))
 		}
 	}
 
@@ -52,7 +55,7 @@ func (s Snapshot) Check() error {
 		last = p
 	}
 	if count > maxFaults {
-		errs = append(errs, invalidf("and %d more faults", count-maxFaults))
+		errs = append(errs, invalid.Errorf("%s faults", spell.More(count-maxFaults)))
 	}
 	return errors.Join(errs...)
 }
@@ -70,7 +73,7 @@ func (p *Partition) fault() string {
 	case slices.Min(p.Replicas) < 0:
 		return "has a negative broker id in its replicas"
 	case p.Leader != NoLeader && !slices.Contains(p.Replicas, p.Leader):
-		return fmt.Sprintf("has leader %d, which is not among its replicas %s", p.Leader, joinIDs(p.Replicas))
+		return fmt.Sprintf("has leader %d, which is not among its replicas %s", p.Leader, spell.IDs(p.Replicas))
 	case p.MinISR < 0:
 		return "has a negative min ISR"
 	case p.SizeBytes != nil && *p.SizeBytes < 0:
@@ -83,7 +86,7 @@ func (p *Partition) fault() string {
 	for _, list := range [][]int32{p.Adding, p.Removing} {
 		for _, id := range list {
 			if !slices.Contains(p.Replicas, id) {
-				return fmt.Sprintf("is adding or removing broker %d, which is not among its replicas %s", id, joinIDs(p.Replicas))
+				return fmt.Sprintf("is adding or removing broker %d, which is not among its replicas %s", id, spell.IDs(p.Replicas))
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -60,11 +61,7 @@ func (c *Cluster) readMinISR(ctx context.Context, v *view) error {
 		p.MinISR, p.Constrained = known[p.Topic], constrained[at]
 	}
 	if len(unknown) > 0 {
-		which := unknown[0]
-		if len(unknown) > 1 {
-			which += fmt.Sprintf(" and %d more", len(unknown)-1)
-		}
-		v.addGap(partitions.PartMinISR, "topic "+which+": ZooKeeper does not tell, so it may be set in server.properties")
+		v.addGap(partitions.PartMinISR, "topic "+spell.Some(unknown, 1)+": ZooKeeper does not tell, so it may be set in server.properties")
 	}
 	return nil
 }

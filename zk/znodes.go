@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -136,18 +137,8 @@ func showMove(p *partitions.Partition, target []int32) {
 	if p.Reassigning() || !validReplicas(target) {
 		return
 	}
-	p.Adding, p.Removing = minus(target, p.Replicas), minus(p.Replicas, target)
+	p.Adding, p.Removing = lists.Minus(target, p.Replicas), lists.Minus(p.Replicas, target)
 	if p.Reassigning() {
 		p.Replicas = slices.Concat(target, p.Removing)
 	}
-}
-
-func minus(list, drop []int32) []int32 {
-	var rest []int32
-	for _, id := range list {
-		if !slices.Contains(drop, id) {
-			rest = append(rest, id)
-		}
-	}
-	return rest
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 	"github.com/evenkeel-kafka/evenkeel/partitions/live"
 )
@@ -84,7 +85,7 @@ func checkPlacement(p assigner.Placement) error {
 	}
 	for i, c := range p.Added {
 		if want := (partitions.ID{Topic: p.Name, Partition: int32(p.Partitions - len(p.Added) + i)}); c.ID() != want || len(c.Replicas) != p.ReplicationFactor {
-			return invalidf("the placement has %s with %d replicas, where %s with %d is due; place the topic again", c.ID(), len(c.Replicas), want, p.ReplicationFactor)
+			return invalid.Errorf("the placement has %s with %d replicas, where %s with %d is due; place the topic again", c.ID(), len(c.Replicas), want, p.ReplicationFactor)
 		}
 	}
 	return nil
@@ -149,11 +150,11 @@ func outcome(p assigner.Placement, before, after state) Outcome {
 
 // unconfirmed explains a wait that failed, given the controller's answer.
 func unconfirmed(p assigner.Placement, answer, err error) error {
-	invalid := errors.Is(err, partitions.ErrInvalid)
+	differs := errors.Is(err, partitions.ErrInvalid)
 	switch {
-	case invalid && answer != nil:
+	case differs && answer != nil:
 		return err
-	case invalid: // not wrapped, since ErrInvalid promises that nothing was changed
+	case differs: // not wrapped, since ErrInvalid promises that nothing was changed
 		return fmt.Errorf("the controller added the partitions of topic %s, and then it changed: %v", p.Name, err)
 	case answer != nil:
 		return fmt.Errorf("topic %s may or may not have its new partitions, and it is safe to ask again: %w; %w", p.Name, answer, err)

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/wire"
 )
 
@@ -36,7 +37,7 @@ func compareConfigs(ctx context.Context, cl *kgo.Client, topic assigner.Topic) e
 	if len(differences) == 0 {
 		return nil
 	}
-	return markedError{invalidf("topic %s exists, and %s; change the topic with kafka-configs, or leave out what differs",
+	return markedError{invalid.Errorf("topic %s exists, and %s; change the topic with kafka-configs, or leave out what differs",
 		topic.Name, strings.Join(differences, ", and ")), assigner.ErrTopicDiffers}
 }
 
@@ -117,7 +118,7 @@ func checkDefaultMinISR(topic assigner.Topic, configs []kmsg.CreateTopicsRespons
 		}
 		minISR, err := strconv.Atoi(*c.Value)
 		if err == nil && minISR > topic.ReplicationFactor {
-			return invalidf("the cluster's default %s is %d, and with a replication factor of %d so many can never be in sync; raise the factor, or give the topic a lower %[1]s",
+			return invalid.Errorf("the cluster's default %s is %d, and with a replication factor of %d so many can never be in sync; raise the factor, or give the topic a lower %[1]s",
 				minISRKey, minISR, topic.ReplicationFactor)
 		}
 	}

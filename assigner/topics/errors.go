@@ -26,10 +26,6 @@ type markedError struct{ err, mark error }
 func (e markedError) Error() string   { return e.err.Error() }
 func (e markedError) Unwrap() []error { return []error{e.err, e.mark} }
 
-func invalidf(format string, args ...any) error {
-	return markedError{fmt.Errorf(format, args...), partitions.ErrInvalid}
-}
-
 // refusal turns the controller's answer into an error, or nil. acl is what the request needs.
 func refusal(topic assigner.Topic, code int16, message *string, acl string) error {
 	err := wire.Err(code, acl)

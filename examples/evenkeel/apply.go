@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -202,7 +203,7 @@ func (a *app) printSchedule(p reassign.Preview) error {
 		if m.AtRisk {
 			starts += ",at-risk"
 		}
-		table.Row(m.Topic, fmt.Sprint(m.Partition), render.IDs(m.From), render.IDs(m.Replicas), strings.Join(m.LogDirs, ","), size, starts)
+		table.Row(m.Topic, fmt.Sprint(m.Partition), spell.IDs(m.From), spell.IDs(m.Replicas), strings.Join(m.LogDirs, ","), size, starts)
 	}
 	return a.PrintTable(table)
 }

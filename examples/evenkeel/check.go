@@ -13,6 +13,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 	"github.com/evenkeel-kafka/evenkeel/partitions/live"
 )
@@ -177,7 +178,7 @@ func (g *gate) await(ctx context.Context, a *app, ask func(context.Context) (par
 		case len(v.Blockers) == 1:
 			text = "Waiting: " + v.Blockers[0].String()
 		default:
-			text = fmt.Sprintf("Waiting: %s (and %d more)", v.Blockers[0], len(v.Blockers)-1)
+			text = fmt.Sprintf("Waiting: %s (%s)", v.Blockers[0], spell.More(len(v.Blockers)-1))
 		}
 		if text != said {
 			a.Infof("%s", render.Safe(text))

@@ -13,6 +13,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/election"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -92,7 +93,7 @@ func (a *app) demote(ctx context.Context, brokers []int32, f reorderFlags) error
 	if err != nil {
 		return err
 	}
-	return a.reorder(ctx, f, "Demote broker "+render.IDs(brokers)+"?", func(opts reassign.DemoteOptions) (reassign.DemoteProgress, error) {
+	return a.reorder(ctx, f, "Demote broker "+spell.IDs(brokers)+"?", func(opts reassign.DemoteOptions) (reassign.DemoteProgress, error) {
 		return ex.Demote(ctx, brokers, opts)
 	})
 }
@@ -115,7 +116,7 @@ func (a *app) restore(ctx context.Context, brokers []int32, f reorderFlags) erro
 			a.Warnf("this journal does not have broker %d as demoted; if it was demoted elsewhere, pass that journal's --state-dir", id)
 		}
 	}
-	return a.reorder(ctx, f, "Restore broker "+render.IDs(brokers)+"?", func(opts reassign.DemoteOptions) (reassign.DemoteProgress, error) {
+	return a.reorder(ctx, f, "Restore broker "+spell.IDs(brokers)+"?", func(opts reassign.DemoteOptions) (reassign.DemoteProgress, error) {
 		return ex.Restore(ctx, brokers, opts)
 	})
 }
@@ -207,7 +208,7 @@ func writeReordering(to cli.Streams, r election.Reordering) error {
 		if id.Topic != "" {
 			number = strconv.Itoa(int(id.Partition))
 		}
-		t.Row(id.Topic, number, render.IDs(from), render.IDs(list), action, render.Safe(reason))
+		t.Row(id.Topic, number, spell.IDs(from), spell.IDs(list), action, render.Safe(reason))
 	}
 	reordered := map[partitions.ID]bool{}
 	for _, c := range r.Plan.Partitions {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -163,7 +164,7 @@ func (a *app) explainOffline(snap partitions.Snapshot) {
 		if len(p.ISR)+len(p.Eligible) == 0 { // nothing tells which of them has the last whole copy
 			conjunction = " and "
 		}
-		list := strings.ReplaceAll(render.IDs(slices.Sorted(slices.Values(needs))), ",", conjunction)
+		list := spell.JoinIDs(slices.Sorted(slices.Values(needs)), conjunction)
 		remedy := "bring back broker " + list
 		if live[needs[0]] {
 			remedy = "check the log directories and listeners of broker " + list
@@ -176,12 +177,7 @@ func (a *app) explainOffline(snap partitions.Snapshot) {
 		waiting[remedy] = append(waiting[remedy], p.ID().String())
 	}
 	for _, remedy := range remedies {
-		ids := waiting[remedy]
-		text := strings.Join(ids[:min(named, len(ids))], ", ")
-		if len(ids) > named {
-			text += fmt.Sprintf(" and %d more", len(ids)-named)
-		}
-		a.Infof("%s %s: %s", a.ErrColors().Red("offline:"), text, remedy)
+		a.Infof("%s %s: %s", a.ErrColors().Red("offline:"), spell.Some(waiting[remedy], named), remedy)
 	}
 }
 
@@ -236,7 +232,7 @@ func (r partitionRow) masked(list ...int32) string {
 			list[i] = partitions.NoLeader
 		}
 	}
-	return render.IDs(list)
+	return spell.IDs(list)
 }
 
 // rackCells returns the number of racks that are known, and each replica's rack.
@@ -266,7 +262,7 @@ func partitionTable(rows []partitionRow, colors render.Palette) *render.Table {
 	for _, r := range rows {
 		distinct, racks := r.rackCells()
 		cells := []string{r.Topic, strconv.Itoa(int(r.Partition.Partition)), r.masked(r.Leader), r.masked(r.ISR...), r.masked(r.Replicas...),
-			colors.Red(render.IDs(r.Down)), distinct, racks, paintState(colors, string(r.Status)), paintState(colors, string(r.LeaderState))}
+			colors.Red(spell.IDs(r.Down)), distinct, racks, paintState(colors, string(r.Status)), paintState(colors, string(r.LeaderState))}
 		for _, m := range shown {
 			cells = append(cells, m.cell(&r.Partition))
 		}
@@ -280,7 +276,7 @@ func summaryTable(sum partitions.Summary, colors render.Palette) *render.Table {
 	for _, topic := range sum.Topics {
 		add := func(state string, ids []int32) {
 			if len(ids) > 0 {
-				t.Row(topic.Topic, paintState(colors, state), strconv.Itoa(len(ids)), render.IDs(ids))
+				t.Row(topic.Topic, paintState(colors, state), strconv.Itoa(len(ids)), spell.IDs(ids))
 			}
 		}
 		add(string(partitions.OK), topic.OK)

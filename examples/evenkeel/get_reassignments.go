@@ -2,12 +2,13 @@ package main
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -44,7 +45,7 @@ func newGetReassignmentsCommand(a *app) *cobra.Command {
 			}
 			t := render.NewTable("Topic", "ID", "Target", "Adding", "Removing", "Waiting For")
 			for _, r := range rows {
-				t.Row(r.Topic, strconv.Itoa(int(r.Partition)), render.IDs(r.Target), render.IDs(r.Adding), render.IDs(r.Removing), render.IDs(r.Waiting))
+				t.Row(r.Topic, strconv.Itoa(int(r.Partition)), spell.IDs(r.Target), spell.IDs(r.Adding), spell.IDs(r.Removing), spell.IDs(r.Waiting))
 			}
 			if err := a.PrintTable(t); err != nil {
 				return err
@@ -59,8 +60,8 @@ func reassignmentRows(snap partitions.Snapshot) []reassignmentRow {
 	rows, live := []reassignmentRow{}, snap.Live()
 	for _, p := range snap.Partitions {
 		if p.Reassigning() {
-			waiting := slices.DeleteFunc(slices.Clone(p.Target()), func(id int32) bool { return live[id] && slices.Contains(p.ISR, id) })
-			rows = append(rows, reassignmentRow{p.ID(), p.Replicas, p.Target(), orEmpty(p.Adding), orEmpty(p.Removing), waiting})
+			waiting := lists.Filter(p.Target(), func(id int32) bool { return !p.InSync(id, live) })
+			rows = append(rows, reassignmentRow{p.ID(), p.Replicas, p.Target(), orEmpty(p.Adding), orEmpty(p.Removing), orEmpty(waiting)})
 		}
 	}
 	return rows

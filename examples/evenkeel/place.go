@@ -11,7 +11,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner"
 	"github.com/evenkeel-kafka/evenkeel/assigner/topics"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -114,7 +114,7 @@ func (a *app) readAndPlace(ctx context.Context, opts assigner.PlaceOptions, plac
 		return snap, p, err
 	}
 	if len(opts.Demoted) > 0 {
-		a.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", render.IDs(opts.Demoted))
+		a.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", spell.IDs(opts.Demoted))
 	}
 	p, err = place(ctx, snap, opts)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner"
 	"github.com/evenkeel-kafka/evenkeel/assigner/topics"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -40,7 +41,7 @@ func placementTable(snap partitions.Snapshot, p assigner.Placement) *render.Tabl
 		if slices.Contains(racks, "") {
 			racks = nil
 		}
-		t.Row(c.Topic, strconv.Itoa(int(c.Partition)), render.IDs(c.Replicas), strings.Join(racks, ","))
+		t.Row(c.Topic, strconv.Itoa(int(c.Partition)), spell.IDs(c.Replicas), strings.Join(racks, ","))
 	}
 	return t
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/assigner"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -209,7 +209,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		return err
 	}
 	if len(opts.Demoted) > 0 {
-		a.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", render.IDs(opts.Demoted))
+		a.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", spell.IDs(opts.Demoted))
 	}
 
 	result, err := assigner.Assign(ctx, snap, opts)

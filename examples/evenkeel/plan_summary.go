@@ -8,6 +8,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -94,7 +95,7 @@ func describeRemoval(im partitions.Impact, opts assigner.Options) string {
 			off += b.MovesOff
 		}
 	}
-	text := fmt.Sprintf("%s off the removed brokers (%s), %s", render.Count(off, "move"), render.IDs(slices.Compact(slices.Sorted(slices.Values(opts.Remove)))), render.Count(im.Moves-off, "other move"))
+	text := fmt.Sprintf("%s off the removed brokers (%s), %s", render.Count(off, "move"), spell.IDs(slices.Compact(slices.Sorted(slices.Values(opts.Remove)))), render.Count(im.Moves-off, "other move"))
 	if im.Moves > off && opts.Balance != assigner.BalanceNone {
 		return text + "; --balance none makes only the moves that are forced."
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -89,7 +90,7 @@ func (a *app) printStatus(report statusReport) error {
 			", " + render.Count(r.Progress.Moving, "move") + " running"
 	}
 	if len(status.Demoted) > 0 {
-		demoted = render.IDs(status.Demoted)
+		demoted = spell.IDs(status.Demoted)
 	}
 	if report.throttlesErr == nil {
 		count = render.Count(len(throttles), "setting")

@@ -9,6 +9,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 )
 
 func newVerifyCommand(a *app) *cobra.Command {
@@ -67,7 +68,7 @@ func (a *app) printMoveResults(results reassign.Results) error {
 			paint = colors.Red
 		default:
 		}
-		table.Row(r.Topic, fmt.Sprint(r.Partition), paint(string(r.State)), render.IDs(r.Target), render.IDs(r.Replicas), render.Safe(r.Reason))
+		table.Row(r.Topic, fmt.Sprint(r.Partition), paint(string(r.State)), spell.IDs(r.Target), spell.IDs(r.Replicas), render.Safe(r.Reason))
 	}
 	return a.PrintTable(table)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/familiar"
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -159,12 +159,12 @@ func (p *program) list(ctx context.Context) error {
 	}
 	p.Printf("Current partition reassignments:")
 	for _, x := range moving {
-		line := fmt.Sprintf("%s: replicas: %s.", x.ID(), render.IDs(x.Replicas))
+		line := fmt.Sprintf("%s: replicas: %s.", x.ID(), spell.IDs(x.Replicas))
 		if len(x.Adding) > 0 {
-			line += " adding: " + render.IDs(x.Adding) + "."
+			line += " adding: " + spell.IDs(x.Adding) + "."
 		}
 		if len(x.Removing) > 0 {
-			line += " removing: " + render.IDs(x.Removing) + "."
+			line += " removing: " + spell.IDs(x.Removing) + "."
 		}
 		p.Printf("%s", line)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/familiar"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -228,13 +229,13 @@ func (p *program) clearThrottles(ctx context.Context, j job) error {
 	}
 	if !j.known {
 		if len(down) > 0 {
-			p.Warnf("broker %s is down, and keeps any throttle that it has; run --verify again when it is back", render.IDs(down))
+			p.Warnf("broker %s is down, and keeps any throttle that it has; run --verify again when it is back", spell.IDs(down))
 		}
 		if err := j.ex.ClearThrottles(ctx, found); err != nil {
 			return err
 		}
 	}
-	p.Printf("Clearing broker-level throttles on broker%s %s", familiar.Plural(len(j.live)), render.IDs(j.live))
+	p.Printf("Clearing broker-level throttles on broker%s %s", familiar.Plural(len(j.live)), spell.IDs(j.live))
 	p.Printf("Clearing topic-level throttles on topic%s %s", familiar.Plural(len(topics)), strings.Join(topics, ","))
 	return nil
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/familiar"
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -218,7 +218,7 @@ func (p *program) printJSON(plan partitions.Plan) error {
 func (p *program) printTable(plan partitions.Plan) {
 	rows := [][4]string{{"Topic", "Partition", "Replicas", "Log Dirs"}}
 	for _, c := range plan.Partitions {
-		rows = append(rows, [4]string{c.Topic, strconv.Itoa(int(c.Partition)), render.IDs(c.Replicas), strings.Join(familiar.LogDirs(c), ",")})
+		rows = append(rows, [4]string{c.Topic, strconv.Itoa(int(c.Partition)), spell.IDs(c.Replicas), strings.Join(familiar.LogDirs(c), ",")})
 	}
 	var widths [4]int
 	for _, row := range rows {

@@ -4,8 +4,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -278,7 +280,7 @@ func (in *describeReader) snapshot() partitions.Snapshot {
 	gap(true, partitions.PartSizes, "describe output does not tell them")
 	in.noteUnseenBrokers(s)
 	if in.passed > 0 {
-		in.notef("passed over text that is not describe output, on line %d%s", in.firstPass, andMore(in.passed-1))
+		in.notef("passed over text that is not describe output, on line %s", spell.AndMore(strconv.Itoa(in.firstPass), in.passed-1))
 	}
 	return s
 }

@@ -2,10 +2,10 @@ package files
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -23,8 +23,8 @@ func (in *describeReader) markHiddenMoves(sorted []partitions.Partition) {
 		sorted = sorted[width:]
 	}
 	if len(long) > 0 {
-		in.notef("more replicas than other partitions of the topic, or than its replication factor: %s%s; a move may be running, which old releases do not show",
-			long[0], andMore(len(long)-1))
+		in.notef("more replicas than other partitions of the topic, or than its replication factor: %s; a move may be running, which old releases do not show",
+			spell.Some(long, 1))
 	}
 }
 
@@ -68,14 +68,6 @@ func (in *describeReader) markLongLists(topic []partitions.Partition) (long []pa
 func (in *describeReader) noteUnseenBrokers(s partitions.Snapshot) {
 	if unseen := s.MayBeUp(); len(unseen) > 0 {
 		in.notef("describe output cannot tell whether these brokers are up, since they lead nothing and are in sync nowhere: %s; they count as down",
-			appendIDs(nil, slices.Sorted(maps.Keys(unseen))))
+			spell.IDs(slices.Sorted(maps.Keys(unseen))))
 	}
-}
-
-// andMore follows the first of several things in a note.
-func andMore(others int) string {
-	if others == 0 {
-		return ""
-	}
-	return fmt.Sprintf(" and %d more", others)
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -97,7 +98,7 @@ func (r *report) err() error {
 	}
 	slices.SortStableFunc(r.problems, func(a, b partitions.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	if r.unlisted > 0 {
-		r.problems = append(r.problems, partitions.Problem{Kind: partitions.ProblemMalformed, Message: fmt.Sprintf("and %d more faults", r.unlisted)})
+		r.problems = append(r.problems, partitions.Problem{Kind: partitions.ProblemMalformed, Message: spell.More(r.unlisted) + " faults"})
 	}
 	return &Error{r.problems}
 }

@@ -91,13 +91,3 @@ func parseInt32(text string) (int32, bool) {
 	n, err := strconv.ParseInt(text, 10, 32)
 	return int32(n), err == nil
 }
-
-func appendIDs(text []byte, ids []int32) []byte {
-	for i, id := range ids {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = strconv.AppendInt(text, int64(id), 10)
-	}
-	return text
-}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -272,7 +273,7 @@ func WriteTable(w io.Writer, plan partitions.Plan) error {
 		if len(c.From) > 0 {
 			last = fromColumn
 		}
-		row := [otherColumn]string{c.Topic, strconv.Itoa(int(c.Partition)), string(appendIDs(nil, c.Replicas)), strings.Join(dirs, ","), string(appendIDs(nil, c.From))}
+		row := [otherColumn]string{c.Topic, strconv.Itoa(int(c.Partition)), spell.IDs(c.Replicas), strings.Join(dirs, ","), spell.IDs(c.From)}
 		for i, text := range row {
 			if text == "" {
 				row[i] = noValue

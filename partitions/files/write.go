@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -40,7 +41,7 @@ func WritePlan(w io.Writer, plan partitions.Plan) error {
 func appendChange(b []byte, c partitions.Change) []byte {
 	b = appendString(append(b, `{"topic":`...), c.Topic)
 	b = strconv.AppendInt(append(b, `,"partition":`...), int64(c.Partition), 10)
-	b = append(appendIDs(append(b, `,"replicas":[`...), c.Replicas), ']')
+	b = append(spell.AppendIDs(append(b, `,"replicas":[`...), c.Replicas, ","), ']')
 	if len(c.LogDirs) > 0 {
 		b = append(b, `,"log_dirs":[`...)
 		for _, dir := range c.LogDirs {
@@ -49,7 +50,7 @@ func appendChange(b []byte, c partitions.Change) []byte {
 		b[len(b)-1] = ']'
 	}
 	if len(c.From) > 0 {
-		b = append(appendIDs(append(b, `,"from":[`...), c.From), ']')
+		b = append(spell.AppendIDs(append(b, `,"from":[`...), c.From, ","), ']')
 	}
 	return append(b, '}')
 }

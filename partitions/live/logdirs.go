@@ -106,6 +106,7 @@ func mergeDir(s *partitions.Snapshot, broker int32, from kmsg.DescribeLogDirsRes
 	if oneOfSeveral && !dir.Offline {
 		dir.Replicas = map[string][]int32{}
 	}
+	answered := partitions.BrokerSet{broker: true} // it is live, since it described the directory
 	for _, t := range from.Topics {
 		for _, l := range t.Partitions {
 			log := partitions.Log{Topic: t.Topic, Partition: l.Partition, SizeBytes: max(l.Size, 0), Future: l.IsFuture}
@@ -120,7 +121,7 @@ func mergeDir(s *partitions.Snapshot, broker int32, from kmsg.DescribeLogDirsRes
 				dir.Replicas[p.Topic] = append(dir.Replicas[p.Topic], p.Partition)
 			}
 			// A replica that is catching up is smaller than what a move would copy.
-			if whole := !log.Future && slices.Contains(p.ISR, broker); whole && (p.SizeBytes == nil || *p.SizeBytes < log.SizeBytes) {
+			if whole := !log.Future && p.InSync(broker, answered); whole && (p.SizeBytes == nil || *p.SizeBytes < log.SizeBytes) {
 				p.SizeBytes = new(log.SizeBytes)
 			}
 		}

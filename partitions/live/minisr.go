@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/internal/wire"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -63,10 +64,8 @@ func minISROf(answers []kmsg.DescribeConfigsResponseResource, topics []string) (
 		if cause == nil {
 			cause = errors.New("the broker does not tell " + minISRKey)
 		}
-		if others := len(topics) - len(values) - 1; others > 0 {
-			name += fmt.Sprintf(" and %d more", others)
-		}
-		return values, fmt.Errorf("topic %s: %w", name, cause)
+		others := len(topics) - len(values) - 1
+		return values, fmt.Errorf("topic %s: %w", spell.AndMore(name, others), cause)
 	}
 	return values, nil
 }

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -239,11 +239,7 @@ func (u *unknownRates) gaps() []partitions.Gap {
 	}
 	var gaps []partitions.Gap
 	for _, r := range u.reasons {
-		which := r.first.String()
-		if r.others > 0 {
-			which += " and " + strconv.Itoa(r.others) + " more"
-		}
-		reason := fmt.Sprintf("%s: %s", which, r.cause)
+		reason := fmt.Sprintf("%s: %s", spell.AndMore(r.first.String(), r.others), r.cause)
 		if first, ok := errors.AsType[groupError](r.cause); ok {
 			reason += fmt.Sprintf(" (first seen with group %q)", first.group)
 		}

@@ -2,12 +2,11 @@ package sizing
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"math/big"
 	"strconv"
 
-	"github.com/evenkeel-kafka/evenkeel/partitions"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 )
 
 // A Demand is what a topic must carry. Rates are in records per second.
@@ -70,7 +69,7 @@ func Count(d Demand) (Result, error) {
 		suggested = int64(d.Brokers) * divideUp(big.NewRat(count, 1), big.NewRat(int64(d.Brokers), 1))
 	}
 	if count > math.MaxInt32 || suggested > math.MaxInt32 {
-		return Result{}, invalidf("that is more partitions than a topic can have; are all three rates in records per second?")
+		return Result{}, invalid.Errorf("that is more partitions than a topic can have; are all three rates in records per second?")
 	}
 	return Result{int(count), bound, int(writes), int(reads), int(suggested)}, nil
 }
@@ -82,14 +81,14 @@ func (d Demand) check() error {
 		value float64
 	}{{"target", d.Target}, {"write rate", d.WriteRate}, {"read rate", d.ReadRate}} {
 		if !finite(rate.value) || rate.value <= 0 {
-			errs = append(errs, invalidf("the %s is %v; it must be a number of records per second above zero", rate.name, rate.value))
+			errs = append(errs, invalid.Errorf("the %s is %v; it must be a number of records per second above zero", rate.name, rate.value))
 		}
 	}
 	if !finite(d.HeadroomPercent) || d.HeadroomPercent < 0 {
-		errs = append(errs, invalidf("the headroom is %v; it must be a percentage of zero or more", d.HeadroomPercent))
+		errs = append(errs, invalid.Errorf("the headroom is %v; it must be a percentage of zero or more", d.HeadroomPercent))
 	}
 	if d.Consumers < 0 || d.Brokers < 0 {
-		errs = append(errs, invalidf("the numbers of consumers and brokers must not be negative"))
+		errs = append(errs, invalid.Errorf("the numbers of consumers and brokers must not be negative"))
 	}
 	return errors.Join(errs...)
 }
@@ -114,10 +113,3 @@ func divideUp(a, b *big.Rat) int64 {
 	}
 	return n
 }
-
-type invalidError string
-
-func (e invalidError) Error() string { return string(e) }
-func (invalidError) Unwrap() error   { return partitions.ErrInvalid }
-
-func invalidf(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }

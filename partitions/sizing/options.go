@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 )
 
 // Acks says who must have a record before it counts as written. Kafka's acks=0
@@ -86,7 +88,7 @@ func (o Options) Resolve(brokers int) (Options, error) {
 	var errs []error
 	need := func(ok bool, format string, args ...any) {
 		if !ok {
-			errs = append(errs, invalidf(format, args...))
+			errs = append(errs, invalid.Errorf(format, args...))
 		}
 	}
 	need(o.Records > 0 && o.Records <= math.MaxInt32, "the number of records is %d; it must be from 1 to %d", o.Records, math.MaxInt32)

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/wire"
 )
 
@@ -167,7 +168,7 @@ func (s *scratch) checkRoom(ctx context.Context, replicas []int32, bytes int64) 
 			continue
 		}
 		if free := freeBytes(resp.Dirs); free >= 0 && bytes > free/2 {
-			return invalidf("the test would write %d MiB to broker %d, more than half of the %d MiB that are free there; write fewer records", bytes>>20, broker, free>>20)
+			return invalid.Errorf("the test would write %d MiB to broker %d, more than half of the %d MiB that are free there; write fewer records", bytes>>20, broker, free>>20)
 		}
 	}
 	return nil

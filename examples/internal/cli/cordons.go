@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -24,7 +24,7 @@ func (s *Session) SnapshotToPlan(ctx context.Context, quiet ...partitions.Part) 
 		}
 	}
 	if len(unread) > 0 && s.Source.BrokerAddr != "" {
-		s.Warnf("the log directories of broker %s could not be read, so the plan cannot heed a cordon there", render.IDs(unread))
+		s.Warnf("the log directories of broker %s could not be read, so the plan cannot heed a cordon there", spell.IDs(unread))
 	}
 	return snap, nil
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/sample"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 	"github.com/evenkeel-kafka/evenkeel/partitions/files"
 	"github.com/evenkeel-kafka/evenkeel/partitions/live"
@@ -174,7 +174,7 @@ func (s *Session) WarnGaps(snap partitions.Snapshot, except ...partitions.Part) 
 			what = string(gap.Part) + " could not be read"
 		}
 		if len(gap.Brokers) > 0 {
-			what += " on broker " + render.IDs(gap.Brokers)
+			what += " on broker " + spell.IDs(gap.Brokers)
 		}
 		if !s.IsLive() && (gap.Part == partitions.PartRacks || gap.Part == partitions.PartBrokers) {
 			gap.Reason += "; give them as --racks 1=az-a,2=az-b"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -115,7 +116,7 @@ func (c *Command) PrintStatus(plan partitions.Plan, results reassign.Results) (m
 			c.Printf("There is no active reassignment of partition %s, but %s.", r.ID(), r.Reason)
 			continue
 		default:
-			c.Printf("There is no active reassignment of partition %s, but replica set is %s rather than %s.", r.ID(), render.IDs(r.Replicas), render.IDs(r.Target))
+			c.Printf("There is no active reassignment of partition %s, but replica set is %s rather than %s.", r.ID(), spell.IDs(r.Replicas), spell.IDs(r.Target))
 		}
 		if r.Reason != "" {
 			c.Infof("note: %s: %s", r.ID(), render.Safe(r.Reason))

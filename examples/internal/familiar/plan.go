@@ -8,6 +8,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/assigner"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -38,7 +39,7 @@ func (c *Command) Propose(ctx context.Context, snap partitions.Snapshot, opts as
 	}
 
 	if len(opts.Demoted) > 0 {
-		c.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", render.IDs(opts.Demoted))
+		c.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", spell.IDs(opts.Demoted))
 	}
 	for _, w := range result.Warnings {
 		if c.Warnf("%s", w.Message); w.Kind == assigner.WarningOffline {

@@ -36,18 +36,6 @@ func (p Palette) Yellow(text string) string { return p.paint("33", text) }
 // Bytes spells a size in binary units, such as "512 B" or "5.3 GiB".
 func Bytes(n int64) string { return spell.Bytes(n) }
 
-// IDs spells brokers or partition numbers as Kafka's tools do: 1,2,3.
-func IDs(list []int32) string {
-	text := make([]byte, 0, 32)
-	for i, id := range list {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = strconv.AppendInt(text, int64(id), 10)
-	}
-	return string(text)
-}
-
 // Count spells a number with its noun, which takes an s unless there is one.
 func Count(n int, noun string) string {
 	if n == 1 {
