@@ -49,7 +49,7 @@ func TestWithRates(t *testing.T) {
 	for want, rates := range map[string][]partitions.Rate{
 		"33/0 33/0 34/0 7/8 []":  {rate("orders", whole, 100, 0)},
 		"5/10 90/10 5/10 1/8 []": {rate("orders", 1, 90, -9), rate("orders", whole, 100, 30), rate("payments", 0, 1, -9)},
-		"1/ 2/ 3/4 7/8 [{read_rates none is given for orders-0 and 1 more []}]": {
+		"1/ 2/ 3/4 7/8 [{read_rates none is given for orders-0 and 1 more [] false}]": {
 			rate("orders", whole, 5, -9), rate("orders", 0, 1, -9), rate("orders", 1, 2, -9), rate("orders", 2, 3, 4),
 		},
 	} {

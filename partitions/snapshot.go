@@ -119,6 +119,8 @@ type Gap struct {
 	Part    Part    `json:"part"`
 	Reason  string  `json:"reason"`
 	Brokers []int32 `json:"brokers,omitempty"` // set if only these brokers are concerned
+	// Skipped reports that the part was not asked for, so that nothing failed.
+	Skipped bool `json:"skipped,omitempty"`
 }
 
 // Live returns the ids of the live brokers.

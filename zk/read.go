@@ -93,7 +93,7 @@ func (c *Cluster) read(ctx context.Context, scope reassign.Scope, allMoves bool)
 		return view{}, fmt.Errorf("no broker is registered at %s: all are down, or the cluster is at another chroot", c.addr())
 	}
 	if !scope.MinISR {
-		v.addGap(partitions.PartMinISR, "not asked for")
+		v.Gaps = append(v.Gaps, partitions.Gap{Part: partitions.PartMinISR, Reason: "not asked for", Skipped: true})
 	} else if err := c.readMinISR(ctx, &v); err != nil {
 		return view{}, err
 	}

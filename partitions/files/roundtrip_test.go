@@ -235,3 +235,17 @@ func TestListsDoNotOverlap(t *testing.T) {
 	}
 	same(t, want, s, cmpopts.EquateEmpty())
 }
+
+func TestSkippedGapsAreReadWithOrWithoutTheirKey(t *testing.T) {
+	for gap, want := range map[string]bool{
+		`"reason":"not asked for"`:           true,
+		`"reason":"left out","skipped":true`: true,
+		`"reason":"denied"`:                  false,
+	} {
+		text := `{"version":1,"brokers":[{"id":1}],"partitions":[],"gaps":[{"part":"sizes",` + gap + `}]}`
+		s, _, err := files.ReadSnapshot(strings.NewReader(text))
+		if err != nil || len(s.Gaps) != 1 || s.Gaps[0].Skipped != want {
+			t.Errorf("%s gives %+v (%v), want Skipped to be %t", gap, s.Gaps, err, want)
+		}
+	}
+}

@@ -204,10 +204,15 @@ func (in *snapshotReader) partition() {
 	}
 }
 
+// skippedReason marks a skipped part in a file without the key "skipped". It
+// belongs to the file format, and must not follow the wording of the sources.
+const skippedReason = "not asked for"
+
 // finish checks the snapshot as a whole.
 func (in *snapshotReader) finish() {
 	for i, gap := range in.snapshot.Gaps {
 		in.snapshot.Gaps[i].Reason = oneLine(gap.Reason) // it may quote any error
+		in.snapshot.Gaps[i].Skipped = gap.Skipped || gap.Reason == skippedReason
 	}
 	names := in.snapshot
 	names.Brokers, names.Partitions = nil, nil // Check covers these
@@ -255,10 +260,8 @@ func (r *report) checkSnapshot(s partitions.Snapshot, brokerLines, partitionLine
 	}
 	before := r.count()
 	record := func(line int32, err error) {
-		if err != nil {
-			for text := range strings.SplitSeq(err.Error(), "\n") {
-				r.faultf(int(line), "%s", text)
-			}
+		for _, fault := range unjoin(err) {
+			r.faultf(int(line), "%s", fault)
 		}
 	}
 	brokers := map[int32]int32{}
@@ -323,4 +326,15 @@ func WithBrokers(s partitions.Snapshot, brokers []partitions.Broker) (partitions
 		s.Gaps = slices.DeleteFunc(s.Gaps, func(g partitions.Gap) bool { return g.Part == partitions.PartRacks })
 	}
 	return s, nil
+}
+
+// unjoin returns the errors that err joins, or else err alone. Nil has none.
+func unjoin(err error) []error {
+	switch joined := err.(type) { //nolint:errorlint // only the outermost error is taken apart
+	case nil:
+		return nil
+	case interface{ Unwrap() []error }:
+		return joined.Unwrap()
+	}
+	return []error{err}
 }

@@ -79,6 +79,15 @@ func TestMergeDisks(t *testing.T) {
 	}
 }
 
+func TestOnlyAPartThatWasNotAskedForIsSkipped(t *testing.T) {
+	var s partitions.Snapshot
+	addGap(&s, partitions.PartSizes, errSkipped)
+	addGap(&s, partitions.PartMinISR, errSilent)
+	if !s.Gaps[0].Skipped || s.Gaps[1].Skipped {
+		t.Errorf("the gaps are %+v", s.Gaps)
+	}
+}
+
 func TestDenialsNameTheACL(t *testing.T) {
 	denied := kerr.TopicAuthorizationFailed.Code
 	values, configErr := minISROf([]kmsg.DescribeConfigsResponseResource{

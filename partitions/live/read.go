@@ -161,7 +161,7 @@ var (
 
 func addGap(s *partitions.Snapshot, part partitions.Part, err error) {
 	if err != nil {
-		s.Gaps = append(s.Gaps, partitions.Gap{Part: part, Reason: err.Error()})
+		s.Gaps = append(s.Gaps, partitions.Gap{Part: part, Reason: err.Error(), Skipped: errors.Is(err, errSkipped)})
 	}
 }
 

@@ -135,7 +135,7 @@ func merge(read, validated partitions.Problems) partitions.Problems {
 	all := slices.Clone(read)
 	for _, p := range validated {
 		if p.Kind.NeedsConsent() {
-			p.Message += " (allowed, with consent)"
+			p = p.WithRemedy(" (allowed, with consent)")
 		}
 		if p.Kind != partitions.ProblemMalformed {
 			all = append(all, p)

@@ -166,7 +166,7 @@ func (s *Session) WarnGaps(snap partitions.Snapshot, except ...partitions.Part) 
 		quiet[part] = true
 	}
 	for _, gap := range snap.Gaps {
-		if quiet[gap.Part] || gap.Reason == "not asked for" {
+		if quiet[gap.Part] || gap.Skipped {
 			continue
 		}
 		what, known := lacks[gap.Part]
