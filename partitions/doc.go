@@ -3,6 +3,7 @@
 //
 // A [Snapshot] is a cluster at one moment. [Classify] tells the health of one
 // partition, [Summarize] of all of them, and [Select] narrows a snapshot down.
+// [Snapshot.BrokerLoads] tells what each broker holds and serves.
 // A [Plan] is a set of new replica lists: [Validate] says whether a cluster can
 // take it, and [Measure] what it would cost.
 //

@@ -8,6 +8,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
 // A positiveFlag is a number above zero, which to the library would mean the default.
@@ -31,20 +32,15 @@ type rateFlag int64
 func (r *rateFlag) String() string { return strconv.FormatInt(int64(*r), 10) }
 func (*rateFlag) Type() string     { return "RATE" }
 
-// Set takes the units of parseBytes, with or without "/s".
+// Set takes what [partitions.ParseBytesPerSec] takes, and "off".
 func (r *rateFlag) Set(text string) error {
 	if strings.EqualFold(text, "off") {
 		*r = rateFlag(reassign.Unthrottled)
 		return nil
 	}
-	rate, err := parseBytes(strings.TrimSuffix(text, "/s"))
-	switch {
-	case errors.Is(err, errNotBytes):
-		return errors.New("give bytes per second, with a unit such as 50MiB or 50MB, or off")
-	case err != nil:
-		return err
-	case rate < 1 || rate > mostBytes:
-		return errors.New("give at least one byte per second and a rate that a network could carry, or off")
+	rate, err := partitions.ParseBytesPerSec(text)
+	if err != nil {
+		return fmt.Errorf("%w, or off", err)
 	}
 	*r = rateFlag(rate)
 	return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -71,34 +70,26 @@ send to consumers and followers. Those two need rates: see --traffic.`,
 }
 
 func brokerRows(snap partitions.Snapshot) []brokerRow {
-	leads, registered := map[int32]int{}, map[int32]partitions.Broker{}
-	for i := range snap.Partitions {
-		p := &snap.Partitions[i]
-		leads[p.Leader]++
-		p.Removing = nil // or a broker that is still being drained would look empty
-	}
+	registered := map[int32]partitions.Broker{}
 	for _, b := range slices.Concat(snap.Brokers, snap.Fenced) {
 		registered[b.ID] = b
 	}
-	loads := partitions.Measure(snap, partitions.Plan{}).Brokers
-	for _, fenced := range snap.Fenced {
-		if !slices.ContainsFunc(loads, func(b partitions.BrokerImpact) bool { return b.ID == fenced.ID }) {
-			loads = append(loads, partitions.BrokerImpact{ID: fenced.ID, Down: true})
-		}
-	}
-	slices.SortFunc(loads, func(a, b partitions.BrokerImpact) int { return cmp.Compare(a.ID, b.ID) })
-
-	cordoned, traffic, disks := snap.Cordoned(), brokerTraffics(snap), brokerDisks(snap)
+	anyWrites := slices.ContainsFunc(snap.Partitions, func(p partitions.Partition) bool { return p.WriteRate != nil })
+	anyReads := slices.ContainsFunc(snap.Partitions, func(p partitions.Partition) bool { return p.ReadRate != nil })
+	cordoned, disks := snap.Cordoned(), brokerDisks(snap)
 	rows := []brokerRow{}
-	for _, b := range loads {
+	for _, b := range snap.BrokerLoads() {
 		row := brokerRow{
 			ID: b.ID, Host: registered[b.ID].Host, Port: registered[b.ID].Port, Rack: registered[b.ID].Rack,
 			Down: b.Down, Cordoned: cordoned[b.ID],
-			Replicas: b.Before.Replicas, PreferredLeaders: b.Before.PreferredLeaders, Bytes: b.Before.Bytes, Unsized: b.Before.Unsized,
-			brokerTraffic: traffic[b.ID], brokerDisk: disks[b.ID],
+			Replicas: b.Replicas, Leaders: b.Leaders, PreferredLeaders: b.PreferredLeaders, Bytes: b.Bytes, Unsized: b.Unsized,
+			brokerDisk: disks[b.ID],
 		}
-		if !b.Down {
-			row.Leaders = leads[b.ID]
+		if !b.Down && anyWrites {
+			row.BytesIn, row.UnratedIn = &b.BytesIn, b.UnratedIn
+		}
+		if !b.Down && (anyWrites || anyReads) {
+			row.BytesOut, row.UnratedOut = &b.BytesOut, b.UnratedOut
 		}
 		row.addLogDirs(snap.LogDirs)
 		rows = append(rows, row)

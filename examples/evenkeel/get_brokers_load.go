@@ -18,47 +18,6 @@ type brokerTraffic struct {
 	UnratedOut int `json:"unrated_out,omitempty"`
 }
 
-// brokerTraffics goes by who leads now, and not by the preferred leader as a plan
-// does: it is for finding the broker that is hot now.
-func brokerTraffics(snap partitions.Snapshot) map[int32]brokerTraffic {
-	type sum struct {
-		in, out               int64
-		unratedIn, unratedOut int
-	}
-	sums, anyWrites, anyReads := map[int32]sum{}, false, false
-	for i := range snap.Partitions {
-		p := &snap.Partitions[i]
-		anyWrites, anyReads = anyWrites || p.WriteRate != nil, anyReads || p.ReadRate != nil
-		asLeader := p.ReplicaLoad(0, len(p.Replicas))
-		for _, id := range p.Replicas {
-			s := sums[id]
-			s.in += asLeader.BytesIn
-			if p.WriteRate == nil {
-				s.unratedIn++
-			}
-			if id == p.Leader {
-				s.out += asLeader.BytesOut
-				if p.WriteRate == nil || p.ReadRate == nil {
-					s.unratedOut++
-				}
-			}
-			sums[id] = s
-		}
-	}
-	traffics := map[int32]brokerTraffic{}
-	for _, b := range snap.Brokers {
-		s, t := sums[b.ID], brokerTraffic{}
-		if anyWrites {
-			t.BytesIn, t.UnratedIn = &s.in, s.unratedIn
-		}
-		if anyWrites || anyReads {
-			t.BytesOut, t.UnratedOut = &s.out, s.unratedOut
-		}
-		traffics[b.ID] = t
-	}
-	return traffics
-}
-
 func (t brokerTraffic) trafficCells() []string {
 	cell := func(perSec *int64, unrated int) string {
 		switch {
