@@ -114,7 +114,8 @@ func confirm(ctx context.Context, c Cluster, results Results, opts Options) erro
 			}
 			*r = now
 		}
-		if pending = results.With(Pending); len(pending) == 0 || opts.NoWait {
+		pending = results.With(Pending)
+		if len(pending) == 0 || opts.NoWait {
 			break
 		}
 		select {

@@ -30,7 +30,8 @@ func Restore(s partitions.Snapshot, brokers []int32, earlier Demotion) (Reorderi
 		return !slices.Contains(earlier.Brokers, id) &&
 			!slices.ContainsFunc(earlier.Orders, func(c partitions.Change) bool { return slices.Contains(c.From, id) })
 	})
-	if r.await(brokers); len(r.result.Waiting) > 0 {
+	r.await(brokers)
+	if len(r.result.Waiting) > 0 {
 		return r.finish(earlier.Brokers), nil
 	}
 

@@ -30,7 +30,8 @@ func (s Snapshot) BrokerIDs(names ...string) ([]int32, error) {
 			if known == nil {
 				known = s.known()
 			}
-			if ids = append(ids, int32(n)); !known[int32(n)] {
+			ids = append(ids, int32(n))
+			if !known[int32(n)] {
 				errs = append(errs, invalid.Errorf("%s", s.unknownOrStopped(int32(n))))
 			}
 			continue

@@ -51,7 +51,8 @@ func (s Snapshot) After(plan Plan) Snapshot {
 			continue
 		}
 		p.ISR = slices.DeleteFunc(slices.Clone(c.Replicas), func(id int32) bool { return !live[id] })
-		if p.Leader = NoLeader; len(p.ISR) > 0 {
+		p.Leader = NoLeader
+		if len(p.ISR) > 0 {
 			p.Leader = p.ISR[0]
 		}
 	}

@@ -90,7 +90,8 @@ func validate(s Snapshot, plan Plan, rules ruleSet) Problems {
 	var problems Problems
 	seen := make(map[ID]int, len(plan.Partitions))
 	for _, c := range plan.Partitions {
-		if malformed := c.malformed(seen); len(malformed) > 0 {
+		malformed := c.malformed(seen)
+		if len(malformed) > 0 {
 			problems = append(problems, malformed...)
 			continue
 		}

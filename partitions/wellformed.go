@@ -21,7 +21,8 @@ func (s Snapshot) Check() error {
 	var errs []error
 	count := 0
 	fault := func(format string, args ...any) {
-		if count++; count <= maxFaults {
+		count++
+		if count <= maxFaults {
 			errs = append(errs, invalid.Errorf(format, args...))
 		}
 	}

@@ -21,7 +21,8 @@ func parseAddress(addr string) (servers []string, chroot string, err error) {
 		return nil, "", bad("has a scheme")
 	}
 	hosts, rest, _ := strings.Cut(strings.TrimSpace(addr), "/")
-	if rest = strings.TrimSuffix(rest, "/"); rest != "" {
+	rest = strings.TrimSuffix(rest, "/")
+	if rest != "" {
 		chroot = "/" + rest
 		if strings.Contains(chroot, ",") {
 			return nil, "", bad("has its chroot before the last host")

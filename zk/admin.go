@@ -114,14 +114,16 @@ func encodeBatch(entries []adminEntry) (data []byte, n int, err error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		if size += len(entry) + 1; size > maxZnodeBytes {
+		size += len(entry) + 1
+		if size > maxZnodeBytes {
 			break
 		}
 	}
 	if n == 0 {
 		return nil, 0, failf(errInvalid, "a request for one partition does not fit a znode")
 	}
-	if data, err = json.Marshal(adminZnode{Version: 1, Partitions: entries[:n]}); err != nil {
+	data, err = json.Marshal(adminZnode{Version: 1, Partitions: entries[:n]})
+	if err != nil {
 		return nil, 0, fmt.Errorf("encoding a request: %w", err)
 	}
 	return data, n, nil

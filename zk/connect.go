@@ -69,7 +69,8 @@ func Connect(ctx context.Context, addr string, opts Options) (*Cluster, error) {
 		return nil, fmt.Errorf("connecting to ZooKeeper at %s: %w", c.servers, err)
 	}
 	c.conn = conn
-	if err = c.awaitSession(ctx, established, d, connectRounds*len(servers)); err == nil {
+	err = c.awaitSession(ctx, established, d, connectRounds*len(servers))
+	if err == nil {
 		err = c.checkChroot(ctx)
 	}
 	if err != nil {
@@ -109,7 +110,8 @@ func (c *Cluster) checkChroot(ctx context.Context) error {
 	names, _, _ := root.children(ctx, "/") // only for the hint
 	hint := "give the chroot that the brokers have in zookeeper.connect"
 	for _, name := range append([]string{""}, names[:min(lookAt, len(names))]...) {
-		if root.chroot = strings.TrimSuffix("/"+name, "/"); root.chroot == c.chroot {
+		root.chroot = strings.TrimSuffix("/"+name, "/")
+		if root.chroot == c.chroot {
 			continue
 		}
 		if _, found, _ := root.children(ctx, brokersPath); found {

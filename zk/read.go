@@ -195,14 +195,16 @@ func (c *Cluster) readTopics(ctx context.Context, v *view, scope reassign.Scope,
 		for i, name := range unsettled {
 			topics[name] = read[i]
 		}
-		if unsettled, err = c.readStates(ctx, read); err != nil {
+		unsettled, err = c.readStates(ctx, read)
+		if err != nil {
 			return err
 		}
 	}
 
 	// Kafka removes the topic's znode before the mark of its deletion, so in this
 	// order a topic that has lost its state znodes is caught by one of the two.
-	if v.Deleting, _, err = c.children(ctx, deletingPath); err != nil {
+	v.Deleting, _, err = c.children(ctx, deletingPath)
+	if err != nil {
 		return err
 	}
 	remaining, err := c.list(ctx, topicsPath)

@@ -70,7 +70,8 @@ func (d *runDisplay) show(e reassign.Event) {
 		return
 	}
 	d.close()
-	if d.last = text; routine || e.Kind == reassign.EventNote {
+	d.last = text
+	if routine || e.Kind == reassign.EventNote {
 		d.Infof("%s", text)
 	} else {
 		d.Warnf("%s", text)

@@ -148,8 +148,11 @@ func (g *gate) command(a *app, cmd *cobra.Command) *cobra.Command {
 		var v partitions.Verdict
 		if waiting && a.IsLive() {
 			v, err = g.await(cmd.Context(), a, ask)
-		} else if v, err = ask(cmd.Context()); waiting && err == nil {
-			a.Warnf("a snapshot does not change, so there was no waiting")
+		} else {
+			v, err = ask(cmd.Context())
+			if waiting && err == nil {
+				a.Warnf("a snapshot does not change, so there was no waiting")
+			}
 		}
 		if err != nil {
 			return err

@@ -56,11 +56,13 @@ func (a *app) elect(ctx context.Context, topics []string, yes, dryRun bool) erro
 	if err != nil {
 		return err
 	}
-	if snap, err = partitions.Select(snap, partitions.Selector{Topics: topics}); err != nil {
+	snap, err = partitions.Select(snap, partitions.Selector{Topics: topics})
+	if err != nil {
 		return err
 	}
 	var opts election.Options
-	if opts.Demoted, err = a.Demoted(ctx, snap); err != nil {
+	opts.Demoted, err = a.Demoted(ctx, snap)
+	if err != nil {
 		return err
 	}
 
@@ -107,7 +109,8 @@ func (a *app) printElection(results election.Results, failure error) error {
 		text += fmt.Sprintf(", %d not confirmed", n)
 	}
 	a.Infof("%s.", text)
-	if err = errors.Join(failure, err); err == nil && count(election.NotPossible) > 0 {
+	err = errors.Join(failure, err)
+	if err == nil && count(election.NotPossible) > 0 {
 		return cli.Exit(cli.ExitFailed, nil)
 	}
 	return err

@@ -23,7 +23,8 @@ being reassigned is given with the list that it is moving to.`,
 			if err != nil {
 				return err
 			}
-			if snap, err = partitions.Select(snap, partitions.Selector{Topics: topics}); err != nil {
+			snap, err = partitions.Select(snap, partitions.Selector{Topics: topics})
+			if err != nil {
 				return err
 			}
 			return a.printPlan(snap.Assignment())

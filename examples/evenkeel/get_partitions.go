@@ -89,7 +89,8 @@ consumers fetch. Out is what the leader sends: Read, and Write once for each fol
 			if err := order.checkKnown(snap); err != nil {
 				return err
 			}
-			if snap, err = partitions.Select(snap, sel); err != nil {
+			snap, err = partitions.Select(snap, sel)
+			if err != nil {
 				return err
 			}
 			return a.printPartitions(snap, summary, order)

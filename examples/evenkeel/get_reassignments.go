@@ -33,7 +33,8 @@ func newGetReassignmentsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if snap, err = partitions.Select(snap, partitions.Selector{Topics: topics}); err != nil {
+			snap, err = partitions.Select(snap, partitions.Selector{Topics: topics})
+			if err != nil {
 				return err
 			}
 			if _, unknown := snap.Lacks(partitions.PartReassignments); unknown {

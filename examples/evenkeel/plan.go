@@ -173,12 +173,14 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		return err
 	}
 	if f.filter != "" {
-		if opts.Match, err = regexp.Compile(f.filter); err != nil {
+		opts.Match, err = regexp.Compile(f.filter)
+		if err != nil {
 			return cli.Invalidf("--filter: %w", err)
 		}
 	}
 	if f.topicsFile != "" {
-		if opts.Topics, err = a.LoadTopics(ctx, f.topicsFile); err != nil {
+		opts.Topics, err = a.LoadTopics(ctx, f.topicsFile)
+		if err != nil {
 			return err
 		}
 		if len(opts.Topics) == 0 {
@@ -205,7 +207,8 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 	if err := a.CheckRules(opts.Rules, snap); err != nil {
 		return err
 	}
-	if opts.Demoted, err = a.Demoted(ctx, snap); err != nil {
+	opts.Demoted, err = a.Demoted(ctx, snap)
+	if err != nil {
 		return err
 	}
 	if len(opts.Demoted) > 0 {
@@ -241,13 +244,16 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 }
 
 func (f planFlags) findBrokers(snap partitions.Snapshot, opts *assigner.Options) (err error) {
-	if opts.Brokers, err = cli.FindBrokers(snap, f.brokers); err != nil {
+	opts.Brokers, err = cli.FindBrokers(snap, f.brokers)
+	if err != nil {
 		return fmt.Errorf("--brokers: %w", err)
 	}
-	if opts.Remove, err = cli.FindBrokers(snap, f.remove); err != nil {
+	opts.Remove, err = cli.FindBrokers(snap, f.remove)
+	if err != nil {
 		return fmt.Errorf("--remove: %w", err)
 	}
-	if opts.EmptyLogDirs, err = findEmptiedLogDirs(snap, f.emptyLogDirs); err != nil {
+	opts.EmptyLogDirs, err = findEmptiedLogDirs(snap, f.emptyLogDirs)
+	if err != nil {
 		return err
 	}
 	opts.Replace = map[int32]int32{}

@@ -144,7 +144,8 @@ func (a *app) terminalShell(ctx context.Context) error {
 		if err := cooked.ApplyMode(); err != nil {
 			return err
 		}
-		if _, quit := a.runLine(ctx, line); quit {
+		_, quit := a.runLine(ctx, line)
+		if quit {
 			return nil
 		}
 		if err := raw.ApplyMode(); err != nil {

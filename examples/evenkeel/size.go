@@ -82,7 +82,8 @@ func (f *sizeFlags) loadFlags() *pflag.FlagSet {
 	flags.Func("batch-size", "test with batches of up to `BYTES` (default 1000000)", setCount(&o.BatchBytes))
 	flags.Func("replication-factor", "test with `N` replicas (default 3, or every broker if there are fewer)", setCount(&o.ReplicationFactor))
 	flags.Func("acks", "test with `ACKS` all or 1 (default all)", func(text string) error {
-		if o.Acks = sizing.Acks(strings.ToLower(text)); text == "-1" {
+		o.Acks = sizing.Acks(strings.ToLower(text))
+		if text == "-1" {
 			o.Acks = sizing.AcksAll
 		}
 		return nil
@@ -98,7 +99,8 @@ func (f *sizeFlags) loadFlags() *pflag.FlagSet {
 
 func setRate(rate *float64) func(string) error {
 	return func(text string) (err error) {
-		if *rate, err = strconv.ParseFloat(text, 64); err != nil || !(*rate > 0) || math.IsInf(*rate, 0) {
+		*rate, err = strconv.ParseFloat(text, 64)
+		if err != nil || !(*rate > 0) || math.IsInf(*rate, 0) {
 			return errors.New("it must be a plain number of records a second above zero, such as 30000")
 		}
 		return nil
@@ -107,7 +109,8 @@ func setRate(rate *float64) func(string) error {
 
 func setCount(count *int) func(string) error {
 	return func(text string) (err error) {
-		if *count, err = strconv.Atoi(text); err != nil || *count < 1 {
+		*count, err = strconv.Atoi(text)
+		if err != nil || *count < 1 {
 			return errors.New("it must be a whole number above zero")
 		}
 		return nil
@@ -117,7 +120,8 @@ func setCount(count *int) func(string) error {
 func setPercent(percent *float64) func(string) error {
 	return func(text string) (err error) {
 		number, signed := strings.CutSuffix(text, "%")
-		if *percent, err = strconv.ParseFloat(number, 64); err != nil || !(*percent >= 0) || math.IsInf(*percent, 0) {
+		*percent, err = strconv.ParseFloat(number, 64)
+		if err != nil || !(*percent >= 0) || math.IsInf(*percent, 0) {
 			return errors.New("it must be a percentage of zero or more, such as 25%")
 		}
 		if !signed && *percent > 0 && *percent < 2 {
@@ -145,11 +149,13 @@ func (a *app) size(ctx context.Context, f sizeFlags) error {
 
 	var err error
 	if f.payloadFile != "" {
-		if f.load.Payload, err = os.ReadFile(f.payloadFile); err != nil {
+		f.load.Payload, err = os.ReadFile(f.payloadFile)
+		if err != nil {
 			return cli.InFile(f.payloadFile, err)
 		}
 	}
-	if f.load, err = f.load.Resolve(f.demand.Brokers); err != nil {
+	f.load, err = f.load.Resolve(f.demand.Brokers)
+	if err != nil {
 		return err
 	}
 	a.Infof("%s", describeLoad(f.load))

@@ -61,7 +61,8 @@ func (p *program) run(ctx context.Context) error {
 	if p.factor < 1 && p.factor != -1 {
 		err = errors.Join(err, cli.Invalidf("--desired_replication_factor is %d; it must be at least 1", p.factor))
 	}
-	if err = errors.Join(err, p.NeedCluster(false)); err != nil {
+	err = errors.Join(err, p.NeedCluster(false))
+	if err != nil {
 		return err
 	}
 	return mode(ctx)
@@ -82,7 +83,8 @@ func (p *program) printAssignment(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if snap, err = partitions.Select(snap, partitions.Selector{Topics: familiar.List(p.topics)}); err != nil {
+	snap, err = partitions.Select(snap, partitions.Selector{Topics: familiar.List(p.topics)})
+	if err != nil {
 		return err
 	}
 	p.Printf("CURRENT ASSIGNMENT:\n%s", familiar.JSON(snap.Assignment(), false))
@@ -98,7 +100,8 @@ func (p *program) printReassignment(ctx context.Context) error {
 		Topics: familiar.List(p.topics), ReplicationFactor: max(p.factor, 0),
 		Balance: assigner.BalanceTopics, IgnoreRacks: p.ignoreRacks,
 	}
-	if opts.Brokers, opts.Remove, err = p.brokers(snap); err != nil {
+	opts.Brokers, opts.Remove, err = p.brokers(snap)
+	if err != nil {
 		return err
 	}
 	proposal, err := p.Propose(ctx, snap, opts)
@@ -118,7 +121,8 @@ func (p *program) printReassignment(ctx context.Context) error {
 // brokers reads the flags as the original does: one that is both a target and
 // removed is removed.
 func (p *program) brokers(snap partitions.Snapshot) (targets, remove []int32, err error) {
-	if remove, err = cli.FindBrokers(snap, familiar.List(p.remove)); err != nil {
+	remove, err = cli.FindBrokers(snap, familiar.List(p.remove))
+	if err != nil {
 		return nil, nil, fmt.Errorf("--broker_hosts_to_remove: %w", err)
 	}
 	if p.ids != "" {
@@ -129,7 +133,8 @@ func (p *program) brokers(snap partitions.Snapshot) (targets, remove []int32, er
 	if err != nil || len(targets) == 0 {
 		return nil, remove, err
 	}
-	if targets = slices.DeleteFunc(targets, func(id int32) bool { return slices.Contains(remove, id) }); len(targets) == 0 {
+	targets = slices.DeleteFunc(targets, func(id int32) bool { return slices.Contains(remove, id) })
+	if len(targets) == 0 {
 		return nil, nil, cli.Invalidf("--broker_hosts_to_remove leaves none of the target brokers")
 	}
 	return targets, remove, nil

@@ -100,7 +100,8 @@ func (p *program) run(ctx context.Context) error {
 	if p.timeoutMs < 0 {
 		err = errors.Join(err, cli.Invalidf("--timeout is negative"))
 	}
-	if err = errors.Join(err, p.NeedCluster(a.live)); err != nil {
+	err = errors.Join(err, p.NeedCluster(a.live))
+	if err != nil {
 		return err
 	}
 	return a.run(ctx)
@@ -113,10 +114,12 @@ func (p *program) timeout() time.Duration {
 
 func (p *program) generate(ctx context.Context) (err error) {
 	opts := assigner.Options{IgnoreRacks: p.ignoreRacks}
-	if opts.Brokers, err = cli.BrokerIDs(p.brokers); err != nil {
+	opts.Brokers, err = cli.BrokerIDs(p.brokers)
+	if err != nil {
 		return fmt.Errorf("--broker-list: %w", err)
 	}
-	if opts.Topics, err = p.LoadTopics(ctx, p.topicsFile); err != nil {
+	opts.Topics, err = p.LoadTopics(ctx, p.topicsFile)
+	if err != nil {
 		return err
 	}
 	snap, err := p.SnapshotToPlan(ctx, partitions.PartSizes)
@@ -136,7 +139,8 @@ func (p *program) generate(ctx context.Context) (err error) {
 
 // running returns the cluster, and those of its partitions that are being reassigned.
 func (p *program) running(ctx context.Context) (snap partitions.Snapshot, moving []partitions.Partition, err error) {
-	if snap, err = p.QuietSnapshot(ctx, partitions.PartSizes, partitions.PartMinISR); err != nil {
+	snap, err = p.QuietSnapshot(ctx, partitions.PartSizes, partitions.PartMinISR)
+	if err != nil {
 		return snap, nil, err
 	}
 	if gap, lacks := snap.Lacks(partitions.PartReassignments); lacks {

@@ -27,7 +27,8 @@ type job struct {
 }
 
 func (p *program) open(ctx context.Context) (j job, err error) {
-	if j.plan, err = p.LoadPlan(ctx, p.planFile); err != nil {
+	j.plan, err = p.LoadPlan(ctx, p.planFile)
+	if err != nil {
 		return j, err
 	}
 	if len(j.plan.Partitions) == 0 {
@@ -43,7 +44,8 @@ func (p *program) open(ctx context.Context) (j job, err error) {
 	for _, x := range snap.Partitions {
 		j.now[x.ID()] = x
 	}
-	if j.ex, err = p.Executor(ctx); err != nil {
+	j.ex, err = p.Executor(ctx)
+	if err != nil {
 		return j, err
 	}
 	status, err := j.ex.Status(ctx)
@@ -52,7 +54,8 @@ func (p *program) open(ctx context.Context) (j job, err error) {
 	}
 	if status.Run != nil {
 		for _, c := range status.Run.Plan.Partitions {
-			if _, j.known = slices.BinarySearchFunc(j.plan.Partitions, c, byID); j.known {
+			_, j.known = slices.BinarySearchFunc(j.plan.Partitions, c, byID)
+			if j.known {
 				return j, nil
 			}
 		}
@@ -136,7 +139,8 @@ func (p *program) verify(ctx context.Context) error {
 			results[i].State = reassign.Moving
 		}
 	}
-	if moving := p.PrintStatus(j.plan, results); moving || err != nil {
+	moving := p.PrintStatus(j.plan, results)
+	if moving || err != nil {
 		return err
 	}
 	return p.clearThrottles(ctx, j)

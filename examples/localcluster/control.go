@@ -31,7 +31,8 @@ func (c *control) handler(ctx context.Context) http.Handler {
 		broker := kafkatest.Broker{ID: int32(id), Rack: []string{"az-a", "az-b", "az-c"}[id%3]}
 		c.busy.Lock()
 		defer c.busy.Unlock()
-		if err = ctx.Err(); err == nil {
+		err = ctx.Err()
+		if err == nil {
 			err = c.act(ctx, r.PathValue("action"), broker)
 		}
 		if err != nil {

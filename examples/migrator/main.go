@@ -126,7 +126,8 @@ func (p *program) generate(ctx context.Context) error {
 		return err
 	}
 	if p.filter != "" {
-		if opts.Match, err = regexp.Compile(p.filter); err != nil {
+		opts.Match, err = regexp.Compile(p.filter)
+		if err != nil {
 			return cli.Invalidf("--filter: %w", err)
 		}
 	}
@@ -150,7 +151,8 @@ func (p *program) generate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if opts.Brokers, err = cli.FindBrokers(snap, familiar.List(p.brokers)); err != nil {
+	opts.Brokers, err = cli.FindBrokers(snap, familiar.List(p.brokers))
+	if err != nil {
 		return err
 	}
 	proposal, err := p.Propose(ctx, snap, opts)

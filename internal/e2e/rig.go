@@ -291,7 +291,8 @@ func (r Rig) Dirs(broker int32, topic string) (current, future, other string) {
 			current = path
 		}
 	}
-	if other = r.LogDirs(broker)[0]; other == current {
+	other = r.LogDirs(broker)[0]
+	if other == current {
 		other = r.LogDirs(broker)[1]
 	}
 	return current, future, other

@@ -44,20 +44,24 @@ func Launch(ctx context.Context, cfg Config) (*Cluster, error) {
 }
 
 func (c *Cluster) launch(ctx context.Context) (err error) {
-	if c.runner, err = newRunner(ctx, c.cfg.version()); err != nil {
+	c.runner, err = newRunner(ctx, c.cfg.version())
+	if err != nil {
 		return err
 	}
-	if c.plugins, err = pluginsJar(ctx, c.cfg); err != nil {
+	c.plugins, err = pluginsJar(ctx, c.cfg)
+	if err != nil {
 		return err
 	}
 	if err := lockMachine(ctx); err != nil {
 		return err
 	}
 	c.admitted = time.Now()
-	if c.watchdog, err = startWatchdog(); err != nil {
+	c.watchdog, err = startWatchdog()
+	if err != nil {
 		return err
 	}
-	if c.dir, err = c.watchdog.tempDir(); err != nil {
+	c.dir, err = c.watchdog.tempDir()
+	if err != nil {
 		return err
 	}
 	for name, data := range c.cfg.Files {
@@ -68,7 +72,8 @@ func (c *Cluster) launch(ctx context.Context) (err error) {
 	if err := c.runner.open(ctx, c.dir, c.watchdog); err != nil {
 		return err
 	}
-	if c.controller, err = c.newNode(Broker{ID: ControllerID}, "controller"); err != nil {
+	c.controller, err = c.newNode(Broker{ID: ControllerID}, "controller")
+	if err != nil {
 		return err
 	}
 	if err := c.format(ctx, c.controller); err != nil {

@@ -99,7 +99,8 @@ func freePorts(count int) ([]int, error) {
 		if err := l.Close(); err != nil {
 			return nil, err
 		}
-		if ports = append(ports, port); len(ports) == count {
+		ports = append(ports, port)
+		if len(ports) == count {
 			return ports, nil
 		}
 	}

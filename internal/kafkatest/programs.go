@@ -157,7 +157,8 @@ func build(ctx context.Context, name string) (path string, err error) {
 		if err != nil {
 			return "", err
 		}
-		if programs.dir, err = w.tempDir(); err != nil {
+		programs.dir, err = w.tempDir()
+		if err != nil {
 			return "", errors.Join(err, w.close())
 		}
 		programs.watchdog = w

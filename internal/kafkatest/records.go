@@ -203,7 +203,8 @@ func (w *Writes) verify(ctx context.Context, topics []string, retainedOnly bool)
 		for topic := range from {
 			names = append(names, topic)
 		}
-		if starts, err = kadm.NewClient(cl).ListStartOffsets(ctx, names...); err != nil {
+		starts, err = kadm.NewClient(cl).ListStartOffsets(ctx, names...)
+		if err != nil {
 			return err
 		}
 		return starts.Error()

@@ -49,7 +49,8 @@ func startWatchdog() (*watchdog, error) {
 	w.cmd.Env = append(os.Environ(), watchdogEnv+"=1")
 	w.cmd.Stderr = &w.stderr
 	detach(w.cmd)
-	if w.orders, err = w.cmd.StdinPipe(); err != nil {
+	w.orders, err = w.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	return w, w.cmd.Start()

@@ -104,7 +104,8 @@ func (c *chooser) chooseRanked(rule *model.Rule, leaders *model.Leaders, forbidd
 			}
 			c.candidates[at] = x
 		}
-		if cost := c.choose(rule, c.tried); cost < least {
+		cost := c.choose(rule, c.tried)
+		if cost < least {
 			least = cost
 			copy(list, c.tried)
 		}

@@ -97,7 +97,8 @@ func (in *describeReader) read(l line) {
 	case !started && f.has(replicasField) && f.has(isrField):
 		in.faultf(l.number, "%s names no topic; the start of the line is missing", quote(l.text))
 	case started && strings.Trim(l.text, `,;"`) != "":
-		if in.passed++; in.passed == 1 {
+		in.passed++
+		if in.passed == 1 {
 			in.firstPass = l.number
 		}
 	}
@@ -148,7 +149,8 @@ func (in *describeReader) topicLine(l line, f *fields) {
 			t.constrained = true
 		}
 		if value, found := strings.CutPrefix(setting, "min.insync.replicas="); found {
-			if t.minISR, ok = parseInt32(value); !ok || t.minISR < 1 {
+			t.minISR, ok = parseInt32(value)
+			if !ok || t.minISR < 1 {
 				t.minISR = 0
 				in.faultf(l.number, "topic %s: %s is not a value for min.insync.replicas", name, quote(value))
 			}
@@ -196,7 +198,8 @@ func (in *describeReader) partitionLine(l line, f *fields) {
 		p.Leader = number(leaderField)
 	}
 	if p.Leader == partitions.NoLeader && len(p.ISR) == 0 {
-		if p.Eligible = list(eligibleField); len(p.Eligible) == 0 {
+		p.Eligible = list(eligibleField)
+		if len(p.Eligible) == 0 {
 			p.Eligible = list(lastEligibleField)
 		}
 	}

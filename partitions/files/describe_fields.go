@@ -126,7 +126,8 @@ func (f *fields) qualify(name field, text string, start, from, colon int, open f
 		if word == first-1 || word > start && !strings.ContainsRune(" \t,;\"|", rune(text[word-1])) {
 			break
 		}
-		if first = word; colon-first < 40 {
+		first = word
+		if colon-first < 40 {
 			if joined := fieldNamed(strings.ReplaceAll(text[first:colon], " ", "")); joined != unknownField {
 				return joined, first
 			}

@@ -75,9 +75,11 @@ func (s *scanner) documents(member func(nth int, key string) bool) []document {
 	var stray report // faults only in a file that does hold JSON
 	for s.skipBlank() {
 		if s.text[s.pos] == '{' && !s.atMarkup() {
-			if doc, ok := s.document(len(docs), member); ok {
+			doc, ok := s.document(len(docs), member)
+			if ok {
 				doc.role, heading = heading, unlabelled
-				if docs = append(docs, doc); len(docs) == maxDocuments {
+				docs = append(docs, doc)
+				if len(docs) == maxDocuments {
 					s.stop(doc.line, "the file holds too many JSON documents; keep only one")
 				}
 			}
@@ -170,7 +172,8 @@ func (s *scanner) document(nth int, member func(nth int, key string) bool) (docu
 		doc.keys[key] = true
 		if key == "version" {
 			faults := s.count()
-			if v := s.int32(key); s.count() == faults {
+			v := s.int32(key)
+			if s.count() == faults {
 				version, versionLine = v, s.line
 			}
 			continue

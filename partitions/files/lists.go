@@ -73,8 +73,10 @@ func (s *store) parseIDs(text string) (ids []int32, ok bool) {
 			return nil, false
 		}
 		s.scratch = append(s.scratch, id)
-		if text = strings.TrimLeft(text[end:], " \t"); text != "" && (text[0] == ',' || text[0] == ';') {
-			if text = strings.TrimLeft(text[1:], " \t"); text == "" {
+		text = strings.TrimLeft(text[end:], " \t")
+		if text != "" && (text[0] == ',' || text[0] == ';') {
+			text = strings.TrimLeft(text[1:], " \t")
+			if text == "" {
 				return nil, false
 			}
 		}

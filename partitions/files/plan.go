@@ -162,12 +162,14 @@ func (in *planReader) member(nth int, key string) bool {
 			if !in.isObject(key) {
 				continue
 			}
-			if c, ok := in.change(); ok {
+			c, ok := in.change()
+			if ok {
 				plan.Partitions = append(plan.Partitions, c)
 			}
 		}
 	default:
-		if line, value := in.line, in.skip(); strings.Contains(value, `"topic"`) && strings.Contains(value, `"replicas"`) {
+		line, value := in.line, in.skip()
+		if strings.Contains(value, `"topic"`) && strings.Contains(value, `"replicas"`) {
 			in.notef(`the entries under %s on line %d were passed over; only those under "partitions" are the plan`, quote(key), line)
 		}
 	}

@@ -196,10 +196,12 @@ func (row ratesRow) rate(numbers numberStyle) (r partitions.Rate, fault string) 
 		}
 		r.Partition = number
 	}
-	if r.WriteRate, fault = numbers.rate(row.cells[rateWrite]); fault != "" {
+	r.WriteRate, fault = numbers.rate(row.cells[rateWrite])
+	if fault != "" {
 		return r, "write_rate: " + fault
 	}
-	if r.ReadRate, fault = numbers.rate(row.cells[rateRead]); fault != "" {
+	r.ReadRate, fault = numbers.rate(row.cells[rateRead])
+	if fault != "" {
 		return r, "read_rate: " + fault
 	}
 	return r, ""

@@ -90,7 +90,8 @@ func (in *snapshotReader) member(nth int, key string) bool {
 		}
 	case isSnapshotKey(key):
 		line := in.line
-		if object := in.compact([]byte(`{"` + key + `":`)); !in.broken {
+		object := in.compact([]byte(`{"` + key + `":`))
+		if !in.broken {
 			in.decode(line, append(object, '}'), &in.snapshot)
 		}
 	default:
@@ -126,7 +127,8 @@ func (in *snapshotReader) broker() {
 		ID *int32 `json:"id"`
 	}
 	line := in.line
-	if data := in.compact(nil); in.broken || !in.decode(line, data, &b) {
+	data := in.compact(nil)
+	if in.broken || !in.decode(line, data, &b) {
 		return
 	}
 	if b.ID == nil {
@@ -173,7 +175,8 @@ func (in *snapshotReader) partition() {
 		case "internal":
 			bit, p.Internal = 1<<8, in.bool(key)
 		case "min_isr":
-			if bit = 1 << 9; !in.null() {
+			bit = 1 << 9
+			if !in.null() {
 				p.MinISR = in.int32(key)
 			}
 		case "min_isr_capped":
@@ -182,15 +185,18 @@ func (in *snapshotReader) partition() {
 				p.MinISRCapped = new(in.bool(key))
 			}
 		case "size_bytes":
-			if bit = 1 << 10; !in.null() {
+			bit = 1 << 10
+			if !in.null() {
 				p.SizeBytes = in.size(in.integer(key, "a whole number", math.MaxInt64))
 			}
 		case "write_rate":
-			if bit = 1 << 15; !in.null() {
+			bit = 1 << 15
+			if !in.null() {
 				p.WriteRate = in.size(in.integer(key, "a whole number", math.MaxInt64))
 			}
 		case "read_rate":
-			if bit = 1 << 16; !in.null() {
+			bit = 1 << 16
+			if !in.null() {
 				p.ReadRate = in.size(in.integer(key, "a whole number", math.MaxInt64))
 			}
 		default:

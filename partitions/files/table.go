@@ -235,11 +235,13 @@ func (in *tableReader) lists(c *partitions.Change, cell [otherColumn + 1]string)
 	if cell[replicasColumn] == "" || cell[replicasColumn] == noValue {
 		return "has no replicas; to leave the partition alone, delete its row"
 	}
-	if c.Replicas, ok = in.parseIDs(cell[replicasColumn]); !ok {
+	c.Replicas, ok = in.parseIDs(cell[replicasColumn])
+	if !ok {
 		return quote(cell[replicasColumn]) + " is not a list of replicas, such as 1,2,3"
 	}
 	if text := cell[fromColumn]; text != "" && text != noValue {
-		if c.From, ok = in.parseIDs(text); !ok || len(c.From) == 0 {
+		c.From, ok = in.parseIDs(text)
+		if !ok || len(c.From) == 0 {
 			return quote(text) + " under From is not a list of brokers, such as 1,2,3"
 		}
 	}

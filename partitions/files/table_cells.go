@@ -202,22 +202,26 @@ func parseLogDirs(text string) ([]string, bool) {
 	var dirs []string
 	for more := true; more; {
 		var dir string
-		if text = strings.TrimSpace(text); strings.HasPrefix(text, `"`) {
+		text = strings.TrimSpace(text)
+		if strings.HasPrefix(text, `"`) {
 			literal, err := strconv.QuotedPrefix(text)
 			if err != nil {
 				return nil, false
 			}
 			dir, _ = strconv.Unquote(literal) // QuotedPrefix has checked it
-			if text, more = strings.CutPrefix(strings.TrimSpace(text[len(literal):]), ","); !more && text != "" {
+			text, more = strings.CutPrefix(strings.TrimSpace(text[len(literal):]), ",")
+			if !more && text != "" {
 				return nil, false
 			}
 		} else {
 			dir, text, more = strings.Cut(text, ",")
-			if dir = strings.TrimSpace(dir); strings.EqualFold(dir, "any") {
+			dir = strings.TrimSpace(dir)
+			if strings.EqualFold(dir, "any") {
 				dir = "any"
 			}
 		}
-		if dirs = append(dirs, dir); len(dirs) > maxList {
+		dirs = append(dirs, dir)
+		if len(dirs) > maxList {
 			return nil, false
 		}
 	}

@@ -91,7 +91,8 @@ func readBlocks(r io.Reader, expected int64) ([]string, error) {
 		var block strings.Builder
 		block.Grow(int(size))
 		_, err := io.CopyN(&block, r, size)
-		if blocks = append(blocks, block.String()); errors.Is(err, io.EOF) {
+		blocks = append(blocks, block.String())
+		if errors.Is(err, io.EOF) {
 			return blocks, nil
 		} else if err != nil {
 			return nil, err
@@ -144,7 +145,8 @@ func lines(text string) iter.Seq[line] {
 		for number := 1; text != ""; number++ {
 			l := line{number: number}
 			l.raw, text, l.ended = strings.Cut(text, "\n")
-			if l.text = strings.TrimSpace(l.raw); l.text != "" && !yield(l) {
+			l.text = strings.TrimSpace(l.raw)
+			if l.text != "" && !yield(l) {
 				return
 			}
 		}

@@ -21,7 +21,8 @@ func ReadTopics(r io.Reader) (topics, notes []string, err error) {
 		return nil, nil, err
 	}
 	in := topicsReader{scanner: newScanner(text), seen: map[string]bool{}}
-	switch docs := in.documents(in.member); {
+	docs := in.documents(in.member)
+	switch {
 	case in.broken:
 	case len(docs) > 1 && docs[0].kind() == topicsKind:
 		in.faultf(docs[1].line, "a second JSON document starts here; keep only one")
@@ -73,7 +74,8 @@ func (in *topicsReader) member(_ int, key string) bool {
 		}
 		line, seen := in.line, keySet(0)
 		for more := in.open('}'); more; more = in.next('}') {
-			if key := in.key(); key == "topic" {
+			key := in.key()
+			if key == "topic" {
 				in.keep(in.topicName(key))
 				in.mark(&seen, 1, key)
 			} else {

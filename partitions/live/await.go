@@ -62,11 +62,15 @@ func Await(ctx context.Context, ask func(context.Context) (partitions.Verdict, e
 			}
 			// The time between two answers is at least that from the end of the
 			// first question to the start of the last.
-			if until = yesSince.Add(settle); settle < 0 || !asked.Before(until) {
+			until = yesSince.Add(settle)
+			if settle < 0 || !asked.Before(until) {
 				return v, nil
 			}
-		} else if yesSince = (time.Time{}); v.Answer == partitions.Never || !time.Now().Before(deadline) {
-			return v, err
+		} else {
+			yesSince = time.Time{}
+			if v.Answer == partitions.Never || !time.Now().Before(deadline) {
+				return v, err
+			}
 		}
 		select {
 		case <-ctx.Done():

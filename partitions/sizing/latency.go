@@ -39,7 +39,8 @@ func (h *histogram) add(d time.Duration) {
 func (h *histogram) percentile(perMille int64) time.Duration {
 	left := (h.count*perMille + 999) / 1000
 	for i, n := range &h.buckets {
-		if left -= n; left <= 0 {
+		left -= n
+		if left <= 0 {
 			shift := max(0, i>>precision-1)
 			return min(h.max, time.Duration(i-shift<<precision+1)<<shift-1)
 		}

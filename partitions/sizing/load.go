@@ -91,7 +91,8 @@ func (l load) write(ctx context.Context) (Throughput, Latency, error) {
 		pace := pacer{rate: l.MaxWriteRate}
 		for range l.Records {
 			sent := time.Since(start)
-			if wait := pace.wait(sent); wait > 0 && sleep(ctx, wait) == nil {
+			wait := pace.wait(sent)
+			if wait > 0 && sleep(ctx, wait) == nil {
 				sent = time.Since(start)
 			}
 			if ctx.Err() != nil {

@@ -75,7 +75,8 @@ func Measure(ctx context.Context, cl *kgo.Client, opts Options) (m Measurement, 
 	if err != nil {
 		return m, err
 	}
-	if m.Options, err = opts.Resolve(len(route.Metadata.Brokers)); err != nil {
+	m.Options, err = opts.Resolve(len(route.Metadata.Brokers))
+	if err != nil {
 		return m, err
 	}
 	topic := newScratch(cl)
@@ -87,12 +88,14 @@ func Measure(ctx context.Context, cl *kgo.Client, opts Options) (m Measurement, 
 	if err := topic.create(ctx, m.Options); err != nil {
 		return m, err
 	}
-	if m.Leader, err = topic.awaitReady(ctx, route, m.Options); err != nil {
+	m.Leader, err = topic.awaitReady(ctx, route, m.Options)
+	if err != nil {
 		return m, err
 	}
 
 	l := load{connection(cl), topic.name, m.Options}
-	if m.Write, m.WriteLatency, err = l.write(ctx); err != nil {
+	m.Write, m.WriteLatency, err = l.write(ctx)
+	if err != nil {
 		return m, err
 	}
 	m.Capped = opts.MaxWriteRate > 0 && m.Write.RecordsPerSec >= 0.9*opts.MaxWriteRate
@@ -161,12 +164,14 @@ func (l load) watch(ctx context.Context, phase Phase, done *atomic.Int64, run fu
 	for {
 		select {
 		case err := <-ended:
-			if n := report(); err != nil {
+			n := report()
+			if err != nil {
 				return fmt.Errorf("the %s test stopped after %d of %d records: %w", phase, n, l.Records, cmp.Or(ctx.Err(), context.Cause(running), err))
 			}
 			return nil
 		case <-tick.C:
-			if n := report(); n != seen {
+			n := report()
+			if n != seen {
 				seen, since = n, time.Now()
 			} else if time.Since(since) > patience {
 				cancel(fmt.Errorf("no progress for %s; is a broker down, or are too few replicas in sync?", patience))

@@ -75,7 +75,8 @@ func (e *edit) begin(ctx context.Context, path string) error {
 	if err != nil {
 		return InFile(path, err)
 	}
-	if e.outWas, err = readBounded(e.out); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	e.outWas, err = readBounded(e.out)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return InFile(e.out, err)
 	}
 	e.first = clean(text)
@@ -125,11 +126,13 @@ func (e *edit) loop(ctx context.Context, editor string) (partitions.Plan, error)
 		if err != nil {
 			return partitions.Plan{}, err
 		}
-		if text = clean(text); len(bytes.TrimSpace(text)) == 0 {
+		text = clean(text)
+		if len(bytes.TrimSpace(text)) == 0 {
 			return partitions.Plan{}, Invalidf("the editor left an empty file")
 		}
 		if e.IsLive() { // the edit may have taken an hour
-			if *e.snapshot, err = e.QuietSnapshot(ctx, partitions.PartSizes); err != nil {
+			*e.snapshot, err = e.QuietSnapshot(ctx, partitions.PartSizes)
+			if err != nil {
 				return partitions.Plan{}, err
 			}
 		}

@@ -93,7 +93,8 @@ func parseProperties(data []byte) (map[string]property, error) {
 		var joined strings.Builder
 		for continued := true; continued && next < len(lines); next++ {
 			line := strings.TrimLeft(lines[next], blanks)
-			if continued = (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1; continued {
+			continued = (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
+			if continued {
 				line = line[:len(line)-1]
 			}
 			joined.WriteString(line)

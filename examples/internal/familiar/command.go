@@ -63,7 +63,8 @@ func (c *Command) Main(args []string, body func(context.Context) error) int {
 	case c.version:
 		c.Printf("evenkeel version %s", cli.Version())
 	default:
-		if err = c.Resolve(); err == nil {
+		err = c.Resolve()
+		if err == nil {
 			err = body(ctx)
 		}
 	}

@@ -106,7 +106,8 @@ func (c *Command) PrintStatus(plan partitions.Plan, results reassign.Results) (m
 	c.Printf("Status of partition reassignment:")
 	states := map[partitions.ID]reassign.State{}
 	for _, r := range results {
-		switch states[r.ID()] = r.State; {
+		states[r.ID()] = r.State
+		switch {
 		case r.State == reassign.Done:
 			c.Printf("Reassignment of partition %s is completed.", r.ID())
 		case r.State == reassign.Moving:

@@ -22,7 +22,8 @@ type Proposal struct {
 
 // Propose plans a request, and tells its cost and its risks on standard error.
 func (c *Command) Propose(ctx context.Context, snap partitions.Snapshot, opts assigner.Options) (p Proposal, err error) {
-	if opts.Demoted, err = c.Demoted(ctx, snap); err != nil {
+	opts.Demoted, err = c.Demoted(ctx, snap)
+	if err != nil {
 		return p, err
 	}
 	result, err := assigner.Assign(ctx, snap, opts)
@@ -42,7 +43,8 @@ func (c *Command) Propose(ctx context.Context, snap partitions.Snapshot, opts as
 		c.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", spell.IDs(opts.Demoted))
 	}
 	for _, w := range result.Warnings {
-		if c.Warnf("%s", w.Message); w.Kind == assigner.WarningOffline {
+		c.Warnf("%s", w.Message)
+		if w.Kind == assigner.WarningOffline {
 			p.Partial = cli.Exit(cli.ExitFailed, nil)
 		}
 	}
@@ -61,7 +63,8 @@ func (c *Command) Propose(ctx context.Context, snap partitions.Snapshot, opts as
 func JSON(plan partitions.Plan, logDirs bool) []byte {
 	rows := make([]partitions.Change, len(plan.Partitions))
 	for i, c := range plan.Partitions {
-		if rows[i] = (partitions.Change{Topic: c.Topic, Partition: c.Partition, Replicas: c.Replicas}); logDirs {
+		rows[i] = partitions.Change{Topic: c.Topic, Partition: c.Partition, Replicas: c.Replicas}
+		if logDirs {
 			rows[i].LogDirs = LogDirs(c)
 		}
 	}
