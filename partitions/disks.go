@@ -107,9 +107,10 @@ func (d LogDir) looksLike(other LogDir) bool {
 
 // leastHeld leaves out the replicas that are not in sync, which may be of any size.
 func (d LogDir) leastHeld(x index) (bytes int64) {
+	answered := BrokerSet{d.Broker: true} // it is live, since it described the directory
 	for topic, numbers := range d.Replicas {
 		for _, n := range numbers {
-			if at := x.find(ID{topic, n}); at >= 0 && slices.Contains(x.partitions[at].ISR, d.Broker) {
+			if at := x.find(ID{topic, n}); at >= 0 && x.partitions[at].InSync(d.Broker, answered) {
 				bytes += orZero(x.partitions[at].SizeBytes)
 			}
 		}
