@@ -10,6 +10,7 @@ import (
 	zookeeper "github.com/go-zookeeper/zk"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -23,6 +24,7 @@ const (
 
 // Read implements [reassign.Cluster]. Most callers want [Cluster.Snapshot].
 func (c *Cluster) Read(ctx context.Context, scope reassign.Scope) (partitions.Snapshot, error) {
+	cluster.Announce(ctx, c)
 	// A reorder that is asked for and not yet made cannot be shown as running, and
 	// would pass for one that was cancelled.
 	for deadline := time.Now().Add(reorderWait); ; {

@@ -3,14 +3,16 @@ package reassign
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/checks"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
-
-var errNoCancel = partitions.Problem{Kind: ProblemUnsupported, Message: "moves can only be cancelled through brokers"}
 
 // Which says what to cancel. The zero value is the journal's unfinished run.
 type Which struct {
@@ -33,304 +35,190 @@ type Which struct {
 // its throttle and keeps the run unfinished, and the error matches
 // [ErrIncomplete]. Of the options, only Allow, Demoted, OnEvent and the times count.
 func (e *Executor) Cancel(ctx context.Context, which Which, opts Options) (Progress, error) {
-	c, err := e.newCancellation(which, opts)
-	if err != nil {
-		return Progress{}, err
-	}
-	return e.afterUndoingCuts(ctx, c.opts, func() (Progress, error) {
-		return loop(ctx, c.opts, func() (Progress, error) { return e.cancelStep(ctx, c) })
+	return e.cancel(ctx, which, opts, func(c *cancellation) (Progress, error) {
+		return c.loop(ctx, func() (Progress, error) { return c.step(ctx) })
 	})
 }
 
 // CancelStep is one bounded round of [Executor.Cancel].
 func (e *Executor) CancelStep(ctx context.Context, which Which, opts Options) (Progress, error) {
-	c, err := e.newCancellation(which, opts)
+	return e.cancel(ctx, which, opts, func(c *cancellation) (Progress, error) { return c.step(ctx) })
+}
+
+func (e *Executor) cancel(ctx context.Context, which Which, opts Options, do func(*cancellation) (Progress, error)) (Progress, error) {
+	return e.afterUndoingCuts(ctx, opts, func(c call) (Progress, error) {
+		if err := c.checkWhich(which); err != nil {
+			return Progress{}, err
+		}
+		return do(c.cancelling(which))
+	})
+}
+
+// checkWhich lets a change say only where its partition began.
+func (c call) checkWhich(which Which) error {
+	switch {
+	case c.can.cancels == nil:
+		return errNoCancel
+	case which.Plan == nil:
+		return nil
+	case which.All:
+		return invalid.Errorf("cancel either a plan or all moves")
+	}
+	plan := *which.Plan
+	plan.Partitions = slices.Clone(plan.Partitions)
+	for i, change := range plan.Partitions {
+		if len(change.Replicas) == 0 {
+			plan.Partitions[i].Replicas = change.From
+		}
+	}
+	return errors.Join(plan.Check().Err(), checks.SameCluster(c.id, plan).Err())
+}
+
+// A cancellation is a call that cancels. It leaves a command for the moves of the
+// unfinished run, and cancels other moves itself.
+type cancellation struct {
+	call
+	run.Selection
+	holdsLock bool
+
+	number  int          // of the run that the cancel concerns, if any
+	moves   schedule.Set // those of its moves
+	command int          // the count by which the run knows the cancel
+	// outsideCallback is when a step last found no OnEvent in progress.
+	outsideCallback time.Time
+
+	untracked map[partitions.ID]Result // the moves outside the run
+	live      partitions.BrokerSet     // when those were last read
+}
+
+func (c call) cancelling(which Which) *cancellation {
+	return &cancellation{call: c, Selection: run.Selection(which), outsideCallback: c.began, untracked: map[partitions.ID]Result{}}
+}
+
+func (c *cancellation) step(ctx context.Context) (Progress, error) {
+	doc, err := c.store.State(ctx)
 	if err != nil {
 		return Progress{}, err
 	}
-	return e.afterUndoingCuts(ctx, c.opts, func() (Progress, error) { return e.cancelStep(ctx, c) })
-}
+	r, concerned := doc.State.Run, false
+	if r != nil && c.number == 0 {
+		c.moves = c.Of(r)
+		concerned = len(c.moves) > 0 || c.Plan == nil || r.Of(schedule.Digest(*c.Plan))
+	}
+	isNews := concerned && (len(c.moves.Minus(r.ToCancel)) > 0 || c.opts.Allow.BelowMinISR && !r.Allow.BelowMinISR)
+	if isNews {
+		err = c.maySteer(ctx, doc.State.Overrides, nil, false)
+	}
+	acted := false
+	if err == nil && (c.All || c.Plan != nil) {
+		acted, err = c.cancelUntracked(ctx, r)
+	}
+	if err == nil && isNews {
+		c.command, err = c.store.Command(ctx, r, func(commands *run.Commands) {
+			commands.Cancel, commands.BelowMinISR = commands.Cancel.Union(c.moves), commands.BelowMinISR || c.opts.Allow.BelowMinISR
+		})
+	}
+	if err != nil {
+		return Progress{}, err
+	}
+	if concerned {
+		c.number = r.Number
+	}
 
-// CheckCancel returns the running moves that [Executor.Cancel] would undo, each
-// with the list that it returns to as Replicas, and changes nothing. Those that it
-// would refuse are [Preview.Problems], and no error, since the rest goes ahead.
-func (e *Executor) CheckCancel(ctx context.Context, which Which, opts Options) (Preview, error) {
-	c, err := e.newCancellation(which, opts)
-	if err != nil {
-		return Preview{}, err
-	}
-	doc, s, err := e.openRun(ctx)
-	if err != nil {
-		return Preview{}, err
-	}
-	p := Preview{Moves: []Move{}}
-	p.warnOfCuts(e.cutsInForce(ctx, doc.value.Held))
-	v, err := e.lookToCancel(ctx, c)
-	if err != nil {
-		return p, err
-	}
-	r := doc.value.Run
-	ours := c.pick(r, s)
-	p.Resumes = ours.count() > 0 || r != nil && which.Plan == nil
-	found := c.strays(v, r, s)
-	for i := range ours.all() {
-		if _, exists := v.partitionOf(&s.Moves[i]); exists && r.Sent.has(i) {
-			found = v.appendStray(found, s.Moves[i].change(), false)
-		}
-	}
-	selected := map[partitions.ID]bool{}
-	for _, x := range found {
-		selected[x.ID()] = true
-	}
-	p.Others = v.others(r, s, selected)
-	slices.SortFunc(found, func(a, b stray) int { return a.ID().Compare(b.ID()) })
-	for _, x := range found {
-		if problem, has := v.cancelProblem(x.Partition); has && x.Reassigning() {
-			if p.problem(c.opts.Allow, problem); !c.opts.Allow.accepts(problem.Kind) {
-				continue
-			}
-		}
-		back := partitions.Change{Topic: x.Topic, Partition: x.Partition.Partition, Replicas: x.Origin(), From: x.Target()}
-		if x.order != nil {
-			back.Replicas = x.order
-		}
-		p.Moves = append(p.Moves, Move{Change: back, Running: true})
+	p := Progress{Finished: true}
+	if c.number != 0 || r == nil && len(doc.State.Overrides) > 0 { // otherwise the journal need not be writable
+		p, err = c.stepRun(ctx)
 	}
 	switch {
-	case p.Resumes, len(p.Moves) > 0 && r == nil:
-		err = e.maySteer(ctx, doc.value.Held, nil)
-	case len(p.Moves) > 0: // another plan's run keeps its settings
-		err = e.maySteer(ctx, nil, nil)
-	}
-	return p, err
-}
-
-// A cancellation is what the steps of one cancel have in common.
-type cancellation struct {
-	Which
-	opts   Options
-	locked bool // the caller holds the lock
-
-	run     int    // the number of the run that was told, if any
-	moves   bitset // those of its moves
-	order   int
-	began   time.Time
-	results map[partitions.ID]Result // of moves outside the run
-	ran     *schedule                // of the Plan's last run, if the journal has one
-	live    partitions.BrokerSet     // at the last look
-}
-
-func (e *Executor) newCancellation(which Which, opts Options) (*cancellation, error) {
-	opts, err := opts.filled()
-	if _, can := e.cluster.(Canceller); !can {
-		err = errors.Join(err, errNoCancel)
-	}
-	if which.Plan != nil {
-		err = errors.Join(err, checkCancelled(*which.Plan))
-		if which.All {
-			err = errors.Join(err, invalidf("cancel either a plan or all moves"))
-		}
-	}
-	return &cancellation{Which: which, opts: opts, began: time.Now(), results: map[partitions.ID]Result{}}, err
-}
-
-// checkCancelled lets a change say only where its partition began.
-func checkCancelled(plan partitions.Plan) error {
-	plan.Partitions = slices.Clone(plan.Partitions)
-	for i, c := range plan.Partitions {
-		if len(c.Replicas) == 0 {
-			plan.Partitions[i].Replicas = c.From
-		}
-	}
-	return plan.Check().Err()
-}
-
-func (e *Executor) lookToCancel(ctx context.Context, c *cancellation) (*view, error) {
-	v, err := e.lookAtAll(ctx, true, c.opts.Demoted)
-	if err != nil {
-		return nil, err
-	}
-	c.live = v.live
-	if c.Plan == nil {
-		return v, nil
-	}
-	_, c.ran, err = e.scheduleOf(ctx, digest(*c.Plan))
-	return v, errors.Join(err, v.sameCluster(*c.Plan))
-}
-
-// pick returns the run's moves that are to be cancelled.
-func (c *cancellation) pick(r *run, s *schedule) (moves bitset) {
-	if r == nil {
-		return nil
-	}
-	add := func(i int) {
-		if !r.Settled.has(i) || r.Dropping.has(i) {
-			moves.add(i)
-		}
-	}
-	if c.Plan == nil {
-		for i := range s.Moves {
-			add(i)
-		}
-		return moves
-	}
-	for _, change := range c.Plan.Partitions {
-		m, has := s.at[change.ID()]
-		if has && (sameSet(s.Moves[m].To, change.Replicas) || len(change.Replicas) == 0 && sameSet(s.Moves[m].From, change.From)) {
-			add(m)
-		}
-	}
-	return moves
-}
-
-func (e *Executor) cancelStep(ctx context.Context, c *cancellation) (Progress, error) {
-	doc, s, err := e.openRun(ctx)
-	if err != nil {
-		return Progress{}, err
-	}
-	r, reaches := doc.value.Run, false
-	if r != nil && c.run == 0 {
-		c.moves = c.pick(r, s)
-		reaches = c.moves.count() > 0 || c.Plan == nil || r.of(digest(*c.Plan))
-	}
-	news := reaches && c.isNews(r)
-	if news {
-		if err := e.maySteer(ctx, doc.value.Held, nil); err != nil {
-			return Progress{}, err
-		}
-	}
-	pending := false
-	if c.All || c.Plan != nil { // this also refuses a plan for another cluster
-		if pending, err = e.cancelStrays(ctx, c, r, s); err != nil {
-			return Progress{}, err
-		}
-	}
-	if news {
-		if c.order, err = e.order(ctx, r, c.write); err != nil {
-			return Progress{}, err
-		}
-	}
-	if reaches {
-		c.run = r.Number
-	}
-	p, err := e.cancelRun(ctx, c)
-	if !p.Finished || pending {
-		if p.Finished {
-			p, err = Progress{RetryAfter: c.opts.soon(), Idle: time.Since(c.began)}, nil
-		}
+	case !p.Finished:
 		return p, err
+	case acted:
+		return Progress{RetryAfter: c.opts.soon(), Idle: time.Since(c.began)}, nil
 	}
-	var others []move
-	for id, result := range c.results {
-		others = append(others, move{ID: id, To: result.Target})
-	}
-	for _, left := range e.throttlesLeft(ctx, others, c.live, nil, c.opts.OnEvent) {
-		if !slices.Contains(p.ThrottlesLeft, left) {
-			p.ThrottlesLeft = append(p.ThrottlesLeft, left)
-		}
-	}
-	p.Results = slices.AppendSeq(p.Results, maps.Values(c.results)).sorted()
-	return p, errors.Join(p.Results.errFor(notCancelled), err)
+	p = c.withUntracked(ctx, p)
+	return p, errors.Join(p.Results.errOf(notCancelled), err)
 }
 
 // notCancelled reports a partition that a cancel has not left at one end of its move.
 func notCancelled(r Result) bool {
-	return r.State == Moving || r.State == Different || r.State == Failed && r.Reason != reasonDeleted && r.Reason != reasonRecreated
+	return r.State == Moving || r.State == Different || r.State == Failed && r.Cause != CauseTopicDeleted
 }
 
-// isNews reports whether the run has yet to hear of this cancel.
-func (c *cancellation) isNews(r *run) bool {
-	for i := range c.moves.all() {
-		if !r.Dropping.has(i) {
-			return true
-		}
-	}
-	return c.opts.Allow.BelowMinISR && !r.Allow.BelowMinISR
-}
-
-func (c *cancellation) write(o *orders) {
-	for i := range c.moves.all() {
-		o.Cancel.add(i)
-	}
-	o.BelowMinISR = o.BelowMinISR || c.opts.Allow.BelowMinISR
-}
-
-// cancelRun steps the run, or if another process does, sees how far that is.
-// With no run, it puts back what settings are left.
-func (e *Executor) cancelRun(ctx context.Context, c *cancellation) (Progress, error) {
-	mine := true
-	if !c.locked {
-		unlock, err := e.lock(ctx)
-		if mine = err == nil; mine {
-			defer unlock()
-		} else if !errors.Is(err, ErrLocked) {
+// stepRun steps the run, or if another call does, sees how far that is. With no run,
+// it puts back what settings are left.
+func (c *cancellation) stepRun(ctx context.Context) (Progress, error) {
+	mine := c.holdsLock
+	if !mine {
+		unlock, held, err := c.tryLock(ctx)
+		if err != nil {
 			return Progress{}, err
 		}
+		defer unlock()
+		mine = held
 	}
-	doc, s, err := e.openRun(ctx)
+	doc, err := c.store.State(ctx)
 	if err != nil {
 		return Progress{}, err
 	}
-	st, now := &doc.value, time.Now().UTC()
-	r := st.Run
-	if r == nil || r.Number != c.run {
-		return e.afterCancel(ctx, c, doc, mine && r == nil)
+	r := doc.State.Run
+	if r == nil || r.Number != c.number {
+		return c.afterRun(ctx, doc, mine && r == nil)
 	}
 
-	p := r.progress(s, now)
+	p := progressOf(r, time.Now())
 	p.RetryAfter = c.opts.soon()
-	if mine {
-		p, err = e.advance(ctx, doc, newRound(r, s, c.opts, now), noStarts)
+	if mine || c.callbacks().Load() == 0 {
+		c.outsideCallback = time.Now()
+	}
+	switch {
+	case mine:
+		var report run.Report
+		p, report, err = c.round(ctx, doc, doc.State, run.NoStarts)
+		r = report.Run
 		if p.Finished {
-			p.Results, err = results(s, r.Outcomes, &c.moves), onlyUnrestored(err)
+			p.Results, err = resultsOf(r.Schedule, r.Outcomes, c.moves), unrestoredErr(report)
 		}
 		if p.Finished || err != nil {
 			return p, err
 		}
-	} else if r.Heard < c.order {
+	case time.Since(c.outsideCallback) > takeUpWait:
+		return p, errors.New("the cancel is in the journal, and the run takes it up once its OnEvent returns; from there, call CancelStep")
+	case r.Heard < c.command:
 		p.Blocked, p.Idle = "the process that is applying the run has not yet taken up the cancel", time.Since(c.began)
 		return p, nil
 	}
-	open := 0
-	for i := range c.moves.all() {
-		if !r.Settled.has(i) && !slices.ContainsFunc(r.Refused, func(o outcome) bool { return o.Moves.has(i) }) {
-			open++
-		}
+	open := c.moves.Minus(r.Moves.Ended())
+	for _, o := range r.NotCancelled {
+		open = open.Minus(o.Moves)
 	}
-	if open == 0 && p.Waiting+p.Moving > 0 { // the rest of the run goes on
-		p.Finished, p.Results = true, results(s, slices.Concat(r.Outcomes, r.Refused), &c.moves)
+	if len(open) == 0 && p.Waiting+p.Moving > 0 { // the rest of the run goes on
+		p.Finished, p.Results = true, resultsOf(r.Schedule, slices.Concat(r.NotCancelled, r.Outcomes), c.moves)
 	}
 	return p, nil
 }
 
-func onlyUnrestored(err error) error {
-	if left, ok := errors.AsType[unrestoredError](err); ok {
-		return left
-	}
-	return nil
-}
-
-// afterCancel reports on a run that another process has ended, and cleans up if
-// it may.
-func (e *Executor) afterCancel(ctx context.Context, c *cancellation, doc *document[state], clean bool) (p Progress, err error) {
-	idle, s := &run{Rate: Unthrottled, Advanced: c.began}, &schedule{}
-	var outcomes []outcome
-	at := slices.IndexFunc(doc.value.Finished, func(f finished) bool { return f.Number == c.run })
-	if at >= 0 {
-		f := doc.value.Finished[at]
-		if s, err = e.loadSchedule(ctx, f.Schedule); err != nil {
-			return p, err
-		}
-		idle.Plans, outcomes = f.Plans, f.Outcomes
-	}
+// afterRun reports on a run that another process has ended, and cleans up if it may.
+func (c *cancellation) afterRun(ctx context.Context, doc *journal.StateDocument, cleanUp bool) (Progress, error) {
+	state, p := doc.State, Progress{}
+	record, s, err := c.lastFinished(ctx, state, func(f run.Record) bool { return f.Number == c.number })
 	switch {
-	case clean:
-		if p, err = e.advance(ctx, doc, newRound(idle, &schedule{}, c.opts, time.Now().UTC()), noStarts); !p.Finished {
+	case err != nil:
+		return p, err
+	case cleanUp:
+		var report run.Report
+		state.Run = run.CleanUp(c.began)
+		state.Run.Plans = record.Plans
+		p, report, err = c.round(ctx, doc, state, run.NoStarts)
+		if !p.Finished {
 			return p, err
 		}
-	case at >= 0 && doc.value.Run == nil && time.Since(doc.value.Finished[at].Ended) < 5*time.Second:
+		err = unrestoredErr(report)
+	case s != nil && state.Run == nil && time.Since(state.Finished[len(state.Finished)-1].Ended) < 5*time.Second:
 		return Progress{RetryAfter: c.opts.soon()}, nil // its process is about to let go
 	}
-	p.Finished, p.Results = true, results(s, outcomes, &c.moves)
+	p.Finished = true
+	if s != nil {
+		p.Results = resultsOf(s, record.Outcomes, c.moves)
+	}
 	return p, err
 }

@@ -1,13 +1,16 @@
 package reassign
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/checks"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -16,167 +19,121 @@ import (
 // [partitions.ErrInvalid]. A run that is resumed is not checked as a whole again:
 // each of its moves is, just before it starts, and those that wait are held to [Options.Rules].
 func (e *Executor) Check(ctx context.Context, plan partitions.Plan, opts Options) (Preview, error) {
-	c, err := newCall(plan, opts)
+	c, err := e.newCall(ctx, opts)
 	if err != nil {
 		return Preview{}, err
 	}
-	return e.check(ctx, c)
-}
-
-func (e *Executor) check(ctx context.Context, c *call) (Preview, error) {
-	doc, s, err := e.openRun(ctx)
-	if err != nil {
-		return Preview{}, err
-	}
-	var p Preview
-	if doc.value.Run.of(c.digest) {
-		p, err = e.checkRun(ctx, c, &doc.value, s)
-	} else {
-		var d draft
-		d, err = e.draft(ctx, c, &doc.value, s)
-		p = d.Preview
-	}
-	p.warnOfCuts(e.cutsInForce(ctx, doc.value.Held))
+	p, _, err := c.applying(plan).check(ctx)
 	return p, err
 }
 
+// check also returns the changes that a rollback would cancel first.
+func (a *application) check(ctx context.Context) (p Preview, cancelFirst []partitions.Change, err error) {
+	doc, err := a.store.State(ctx)
+	if err != nil {
+		return Preview{}, nil, err
+	}
+	var d run.Draft
+	if doc.State.Run.Of(a.Digest) {
+		p, err = a.checkRun(ctx, doc.State)
+	} else {
+		d, p, err = a.draft(ctx, doc.State)
+	}
+	p.Warnings = append(p.Warnings, a.cutWarnings(ctx, doc.State.Overrides)...)
+	return p, d.CancelFirst, err
+}
+
 // checkRun is check for the plan of the unfinished run.
-func (e *Executor) checkRun(ctx context.Context, c *call, st *state, s *schedule) (Preview, error) {
-	r := st.Run
-	v, err := e.lookAtAll(ctx, false, c.opts.Demoted)
+func (a *application) checkRun(ctx context.Context, state run.State) (Preview, error) {
+	v, err := a.readAll(ctx, false, a.opts.Demoted)
 	if err != nil {
 		return Preview{}, err
 	}
-	p := Preview{Resumes: true, Others: v.others(r, s, nil)}
-	rate, dirRate := r.Rate, r.dirRate()
-	r.Rate, r.DirRate = cmp.Or(c.opts.ThrottleBytesPerSec, r.Rate), cmp.Or(c.opts.LogDirThrottleBytesPerSec, r.DirRate)
-	throttled := r.throttlesAhead(s)
-	if r.Rate != rate || r.dirRate() != dirRate {
-		e.checkRates(ctx, &p, v, throttled, st.Held)
-		e.checkEdits(ctx, &p, throttled.rates())
+	r, found := state.Run.Clone(), checks.Findings{Allow: checks.Consent(a.opts.Allow)}
+	r.Rates = a.Rates.Or(r.Rates)
+	throttles := r.ThrottlesAhead()
+	if r.Rates != state.Run.Rates {
+		a.checkRates(ctx, &found, v, throttles, state.Overrides)
+		a.checkEdits(ctx, &found, throttles.OfBrokers())
 	}
-	p.describe(r, s, v, c.opts)
-	p.checkWaiting(r, s, v, c.opts)
-	if len(c.opts.ShrinkRetention) > 0 {
-		p.warn("retention is not cut when a run is resumed")
+	r.CheckWaiting(&found, v, a.opts.Rules)
+	if len(a.opts.ShrinkRetention) > 0 {
+		found.Warn("retention is not cut when a run is resumed")
 	}
-	if r.Dropping.count() > 0 {
-		p.warn("this run is being cancelled, and that is finished first")
+	if len(r.ToCancel) > 0 {
+		found.Warn("this run is being cancelled, and that is finished first")
 	}
-	if e.checkResume(&p, c); len(p.Problems) > 0 {
-		return p, p.err()
+	a.checkResume(&found)
+	p := a.preview(r, v).with(found)
+	p.Resumes, p.Others = true, r.Others(v, nil)
+	if err := found.Err(); err != nil {
+		return p, err
 	}
-	return p, e.maySteer(ctx, st.Held, throttled)
+	return p, a.maySteer(ctx, state.Overrides, throttles, false)
+}
+
+func (a *application) preview(r *run.Run, v *cluster.View) Preview {
+	return previewOf(r, v, a.runOptions(run.Everything).Limits, !a.opts.NoElect)
 }
 
 // checkResume adds what speaks against taking up the unfinished run. A plan for
 // another cluster can ask for the very same moves.
-func (e *Executor) checkResume(p *Preview, c *call) {
-	e.mu.Lock()
-	here := partitions.Snapshot{ClusterID: *e.clusterID}
-	e.mu.Unlock()
-	p.Problems = append(p.Problems, partitions.Validate(here, partitions.Plan{ClusterID: c.plan.ClusterID})...)
-	e.checkThrottling(p, c.opts)
+func (a *application) checkResume(found *checks.Findings) {
+	found.Add(checks.SameCluster(a.id, a.Plan)...)
+	a.checkThrottling(found)
 }
 
-// A draft is a run that has been checked and is not yet in the journal.
-type draft struct {
-	Preview
-	run      *run
-	schedule *schedule
+func (a *application) checkThrottling(found *checks.Findings) {
+	if a.can.configs == nil && max(a.Rates.Rate, a.Rates.DirRate) > 0 {
+		found.Add(unsupported("a throttle can only be set"))
+	}
 }
 
-// draft checks the call's plan against the cluster. active is the schedule of
-// the state's run.
-func (e *Executor) draft(ctx context.Context, c *call, st *state, active *schedule) (draft, error) {
-	if r := st.Run; r != nil && !c.opts.Join && !r.of(c.undoes) {
+// draft checks the plan against the whole cluster, and changes nothing.
+func (a *application) draft(ctx context.Context, state run.State) (run.Draft, Preview, error) {
+	v, err := a.readForDraft(ctx, state)
+	if err != nil {
+		return run.Draft{}, Preview{}, err
+	}
+	d := run.NewDraft(state, a.Proposal, a.runOptions(run.Everything), v, time.Now().UTC())
+	if a.can.configs == nil && d.Run.Rate != Unthrottled {
+		d.Run.Rate = Unthrottled
+		if slices.ContainsFunc(d.Fresh, (*schedule.Move).Copies) && a.Rates.Rate == 0 {
+			d.Warn("this kind of connection cannot set throttles, so the moves copy at full speed")
+		}
+	}
+	a.checkThrottling(&d.Findings)
+	p := a.preview(d.Run, d.View)
+	p.Resumes, p.Others = d.Joins, d.Others
+	p.Cuts, err = a.checkSettings(ctx, &d, state)
+	return d, p.with(d.Findings), err
+}
+
+// readForDraft reads the cluster and the plan's last run, unless the run of another
+// plan is in the way.
+func (a *application) readForDraft(ctx context.Context, state run.State) (*cluster.View, error) {
+	if r := state.Run; r != nil && !a.opts.Join && !r.Of(a.Undoes) {
 		err := fmt.Errorf("%w: it began at %s, and has ended %d of its %d changes; resume or cancel it first",
-			ErrUnfinished, r.Began.Format(time.RFC3339), r.Settled.count(), len(active.Moves))
-		for _, cut := range e.cutsInForce(ctx, st.Held) {
+			ErrUnfinished, r.Began.Format(time.RFC3339), r.Moves.Ended().Count(), len(r.Schedule.Moves))
+		for _, cut := range settings.InForce(a.readCuts(ctx, state.Overrides)) {
 			err = fmt.Errorf("%w; until then, the retention of %s stays cut", err, cut.Resource.Topic)
 		}
-		return draft{}, err
+		return nil, err
 	}
-	v, err := e.lookAtAll(ctx, true, c.opts.Demoted)
+	v, err := a.readAll(ctx, true, a.opts.Demoted)
 	if err != nil {
-		return draft{}, err
+		return nil, err
 	}
-	if _, err := c.opts.Rules.Check(v.snapshot); err != nil {
-		return draft{}, err
+	if _, err := a.opts.Rules.Check(v.Snapshot); err != nil {
+		return nil, err
 	}
-	past, earlier := finished{}, &schedule{}
-	if f, ok := st.last(c.digest); ok {
-		if earlier, err = e.loadSchedule(ctx, f.Schedule); err != nil {
-			return draft{}, err
-		}
-		past = f
+	a.Last, a.LastSchedule, err = a.lastFinished(ctx, state, func(f run.Record) bool { return slices.Contains(f.Plans, a.Digest) })
+	if err != nil {
+		return nil, err
 	}
-	lists := make([][]int32, len(c.plan.Partitions))
-	for i, change := range c.plan.Partitions {
-		lists[i] = change.Replicas
+	var targets []int32
+	for _, change := range a.Plan.Partitions {
+		targets = append(targets, change.Replicas...)
 	}
-	if err := e.readRules(ctx, v, lists); err != nil {
-		return draft{}, err
-	}
-	d := drafter{call: c, view: v, past: past, earlier: earlier}
-	d.build(st, active, time.Now().UTC())
-
-	if _, can := e.cluster.(Configurer); !can && d.run.Rate != Unthrottled {
-		d.run.Rate = Unthrottled
-		if slices.ContainsFunc(d.fresh, (*move).copies) && c.opts.ThrottleBytesPerSec == 0 {
-			d.warn("this kind of connection cannot set throttles, so the moves copy at full speed")
-		}
-	}
-	e.checkThrottling(&d.Preview, c.opts)
-	d.describe(d.run, d.schedule, v, c.opts)
-	idle := len(d.fresh)+len(d.Problems) == 0
-	if idle && st.Run == nil && len(c.recalls) == 0 {
-		return d.draft, nil
-	}
-	throttled := d.run.throttlesAhead(d.schedule)
-	configure := throttled.resources()
-	for topic := range c.opts.ShrinkRetention {
-		configure = append(configure, Resource{Topic: topic})
-	}
-	if err := e.authorize(ctx, st.Held, configure); err != nil {
-		d.Problems = nil // they may only reflect what this user, or this connection, can see
-		return d.draft, passing(err)
-	}
-	if idle {
-		return d.draft, nil
-	}
-	if err := e.checkCuts(ctx, &d); err != nil {
-		return d.draft, err
-	}
-	e.checkRates(ctx, &d.Preview, v, throttled, st.Held)
-	for _, c := range d.run.Cuts {
-		throttled.cut(c)
-	}
-	e.checkEdits(ctx, &d.Preview, throttled)
-	return d.draft, d.err()
-}
-
-// others returns the reassignments that are not the run's.
-func (v *view) others(r *run, s *schedule, except map[partitions.ID]bool) []partitions.Partition {
-	var others []partitions.Partition
-	for _, p := range v.snapshot.Partitions {
-		if !p.Reassigning() || except[p.ID()] {
-			continue
-		}
-		if i, planned := s.at[p.ID()]; !planned || r.Settled.has(i) || !sameSet(p.Target(), s.Moves[i].To) {
-			others = append(others, p)
-		}
-	}
-	return others
-}
-
-func spellOthers(others []partitions.Partition) string {
-	var names []string
-	for _, p := range others[:min(len(others), maxListed)] {
-		names = append(names, fmt.Sprintf("%s to %s", p.ID(), joinIDs(p.Target())))
-	}
-	if more := len(others) - maxListed; more > 0 {
-		names = append(names, fmt.Sprintf("%d more", more))
-	}
-	return "someone else is moving " + strings.Join(names, "; ") + "; running beside that needs consent"
+	return v, a.readRules(ctx, v, targets)
 }

@@ -2,17 +2,21 @@ package reassign
 
 import (
 	"context"
-	"encoding/json"
-	"strconv"
-	"time"
 
-	"github.com/evenkeel-kafka/evenkeel/internal/wire"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/kafka"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
 // A Cluster is what an [Executor] drives. [Brokers] returns one that also has
 // every optional ability: [Canceller], [Configurer] and [DirMover]. Only that one
 // can cut retention.
+//
+// A type that wraps such a cluster, as for metrics, keeps all of those abilities
+// as long as its Read passes its context on. Where the wrapper has a method itself,
+// that one is called.
 //
 // Each call returns within seconds. In a call that changes the cluster, the map
 // holds the items that failed and the error means that the outcome of the others
@@ -34,16 +38,11 @@ type Cluster interface {
 	Elect(ctx context.Context, ids []partitions.ID) (map[partitions.ID]error, error)
 }
 
-// A Scope says what [Cluster.Read] must return. Partitions that are being
-// reassigned are in every scope, whatever their topic.
-type Scope struct {
-	AllTopics bool
-	Topics    []string
-	MinISR    bool // wanted too, where it can be read
-	// SkipReassignments lets Read leave running reassignments out, so that it
-	// needs no controller.
-	SkipReassignments bool
-}
+// Brokers returns the cluster behind the caller's client, whose requests Kafka has
+// had since 2.4. It is tested from 2.8.
+// Reassigning needs the ACLs Describe and Alter on the cluster and Describe on the
+// topics. Throttles need DescribeConfigs and AlterConfigs on both.
+func Brokers(cl *kgo.Client) Cluster { return kafka.New(cl) }
 
 // A Canceller is a [Cluster] that can stop running reassignments.
 type Canceller interface {
@@ -65,69 +64,6 @@ type Configurer interface {
 	Configure(ctx context.Context, edits []Edit) map[Resource]error
 }
 
-// A Resource is a topic, or if Topic is empty, a broker.
-type Resource struct {
-	Topic  string `json:"topic,omitempty"`
-	Broker int32  `json:"broker"`
-}
-
-// AllBrokers as a [Resource]'s Broker is the default that brokers inherit.
-const AllBrokers int32 = -1
-
-// String returns "topic orders", "broker 3" or "cluster default".
-func (r Resource) String() string {
-	switch {
-	case r.Topic != "":
-		return "topic " + r.Topic
-	case r.Broker == AllBrokers:
-		return "cluster default"
-	}
-	return "broker " + strconv.Itoa(int(r.Broker))
-}
-
-// MarshalJSON gives a topic no broker.
-func (r Resource) MarshalJSON() ([]byte, error) {
-	if r.Topic != "" {
-		return json.Marshal(map[string]string{"topic": r.Topic})
-	}
-	return []byte(`{"broker":` + strconv.Itoa(int(r.Broker)) + "}"), nil
-}
-
-// HiddenValue stands for a value that is set, and that the broker does not show.
-const HiddenValue = "(hidden)"
-
-// Settings are those of one [Resource], by Kafka's names.
-type Settings struct {
-	Own       map[string]string // set on the resource itself
-	Inherited map[string]string // in force where Own has none
-	Missing   bool              // there is no such topic
-	Err       error
-}
-
-// A Setting is one value that is set on a [Resource].
-type Setting struct {
-	Resource Resource `json:"resource"`
-	Key      string   `json:"key"`
-	Value    string   `json:"value"`
-}
-
-// An Edit changes one setting.
-type Edit struct {
-	Setting
-	Op Op
-}
-
-// An Op is what an [Edit] does with its value.
-type Op string
-
-// The operations. OpAppend and OpSubtract work on lists, separated by commas.
-const (
-	OpSet      Op = "set"
-	OpDelete   Op = "delete"
-	OpAppend   Op = "append"
-	OpSubtract Op = "subtract"
-)
-
 // A DirMover is a [Cluster] that shows its log directories and moves replicas
 // between them. Without it there are no byte counts and no check of disk space.
 type DirMover interface {
@@ -140,51 +76,41 @@ type DirMover interface {
 	MoveDirs(ctx context.Context, broker int32, dirs map[partitions.ID]string) (map[partitions.ID]error, error)
 }
 
-// A LogDir is one of a broker's log directories.
-type LogDir struct {
-	Path                    string
-	Offline                 bool
-	Cordoned                bool                    // it takes no new replica
-	TotalBytes, UsableBytes int64                   // of its volume; TotalBytes is 0 or less if unknown
-	Replicas                map[partitions.ID]int64 // sizes in bytes
-	Arriving                map[partitions.ID]int64 // the same, of copies from another directory
-}
+// The types in which an executor and a [Cluster] talk.
+type (
+	// A Scope says what [Cluster.Read] must return: AllTopics or the named Topics, with
+	// their MinISR if that is wanted and can be read. Partitions that are being
+	// reassigned are in every scope, unless SkipReassignments spares the controller.
+	Scope = cluster.Scope
+	// A Resource is a Topic, or if that is empty, a Broker.
+	Resource = cluster.Resource
+	// Settings are those of one [Resource], by Kafka's names: its Own, and the Inherited
+	// ones that are in force beside them. Missing says that there is no such topic, and
+	// Err that they could not be read.
+	Settings = cluster.Settings
+	// A Setting is a Key with the Value that is set on a Resource.
+	Setting = cluster.Setting
+	// An Edit is a [Setting] with the Op that says what to do with its value.
+	Edit = cluster.Edit
+	// An Op is what an [Edit] does with its value.
+	Op = cluster.Op
+	// A LogDir is one of a broker's log directories: its Path, whether it is Offline or
+	// Cordoned, and the TotalBytes and UsableBytes of its volume, which are 0 or less if
+	// unknown. Replicas has the sizes of its replicas, and Arriving those of the copies
+	// that are coming from another directory.
+	LogDir = cluster.LogDir
+)
 
-// An expirer is a [Cluster] that can tell what a shorter retention would delete.
-type expirer interface {
-	// Expiring returns the partitions of the topic that have records older than
-	// the given time.
-	Expiring(ctx context.Context, topic string, before time.Time) (map[int32]logOffsets, error)
-	// Committed returns how far each consumer group and share group has read the
-	// topic, by partition.
-	Committed(ctx context.Context, topic string) (map[string]map[int32]int64, error)
-}
+// AllBrokers as a [Resource]'s Broker is the default that brokers inherit.
+const AllBrokers int32 = cluster.AllBrokers
 
-// logOffsets are three places in a partition's log.
-type logOffsets struct {
-	Start, FirstKept, End int64
-}
+// HiddenValue stands for a value that is set, and that the broker does not show.
+const HiddenValue = cluster.HiddenValue
 
-// An authorizer is a [Cluster] that can tell beforehand what its user may do.
-// The one in package zk is one too.
-type authorizer interface {
-	// Authorize returns an error that matches [ErrDenied] and names each right
-	// that is missing to reassign partitions and to configure the resources.
-	Authorize(ctx context.Context, configure []Resource) error
-}
-
-// An editValidator is a [Configurer] that can try edits without making them.
-type editValidator interface {
-	// ValidateEdits returns what [Configurer.Configure] would.
-	ValidateEdits(ctx context.Context, edits []Edit) map[Resource]error
-}
-
-// A releaseTeller is a [Cluster] that knows which release of Kafka it runs.
-type releaseTeller interface {
-	release(ctx context.Context) (wire.Release, error)
-}
-
-// A zooKeeperCluster is the [Cluster] of package zk.
-type zooKeeperCluster interface {
-	OnZooKeeper() bool
-}
+// The operations. OpAppend and OpSubtract work on lists, separated by commas.
+const (
+	OpSet      Op = cluster.OpSet
+	OpDelete   Op = cluster.OpDelete
+	OpAppend   Op = cluster.OpAppend
+	OpSubtract Op = cluster.OpSubtract
+)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/demotions"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -87,6 +89,18 @@ func (r *demoteRig) Elect(_ context.Context, ids []partitions.ID) (map[partition
 	return nil, nil
 }
 
+// storedDemotions returns the record less its checksum, which is all that the
+// first release's format lacks.
+func (r *demoteRig) storedDemotions(t *testing.T) []byte {
+	stored, _, _ := r.Load(t.Context(), "demotions.c")
+	return WithoutChecksum(stored)
+}
+
+// deferOrders is what a run does before it sends lists with demoted brokers last.
+func (r *demoteRig) deferOrders(t *testing.T, wanted []partitions.Change) error {
+	return journal.Update(t.Context(), newStore(r, "c"), journal.Demotions, func(d *demotions.Record) { d.Defer(wanted) })
+}
+
 // must steps with a new executor each time, and after a kill goes on.
 func (r *demoteRig) must(t *testing.T, step func(*Executor, context.Context, []int32, DemoteOptions) (DemoteProgress, error), id int32) {
 	t.Helper()
@@ -119,7 +133,7 @@ func TestDemotionSurvivesAKillAtAnyMoment(t *testing.T) {
 			for _, id := range restored {
 				rig.must(t, (*Executor).RestoreStep, id)
 			}
-			stored, _, _ := rig.Load(t.Context(), journalKey(kindDemotions, "c"))
+			stored := rig.storedDemotions(t)
 			if diff := cmp.Diff(newDemoteRig().s, rig.s); diff != "" || string(stored) != `{"version":1,"data":{}}` {
 				t.Fatalf("kill %d: journal %s\n%s", dieAt, stored, diff)
 			}
@@ -136,7 +150,7 @@ func TestStoredDemotionsStayReadable(t *testing.T) {
 	rig := newDemoteRig()
 	rig.must(t, (*Executor).DemoteStep, 3)
 	rig.must(t, (*Executor).DemoteStep, 2)
-	if stored, _, _ := rig.Load(t.Context(), journalKey(kindDemotions, "c")); string(stored) != strings.TrimSpace(string(golden)) {
+	if stored := rig.storedDemotions(t); string(stored) != strings.TrimSpace(string(golden)) {
 		t.Errorf("the format has changed to\n%s", stored)
 	}
 }
@@ -183,7 +197,7 @@ func TestRestoreAfterARunDuringTheDemotion(t *testing.T) {
 	rig := newDemoteRig()
 	rig.must(t, (*Executor).DemoteStep, 3)
 	wanted := []partitions.Change{{Topic: "t", Replicas: []int32{3, 4, 1}}, {Topic: "t", Partition: 1, Replicas: []int32{3, 4, 2}}}
-	if err := New(rig, rig).deferOrders(t.Context(), wanted); err != nil {
+	if err := rig.deferOrders(t, wanted); err != nil {
 		t.Fatal(err)
 	}
 	// The first move ends, and the second is cancelled.
@@ -199,7 +213,7 @@ func TestRestoreAfterARunDuringTheDemotion(t *testing.T) {
 func (r *demoteRig) run(t *testing.T, lists ...[]int32) {
 	t.Helper()
 	for _, list := range lists {
-		if err := New(r, r).deferOrders(t.Context(), []partitions.Change{{Topic: "t", Replicas: list}}); err != nil {
+		if err := r.deferOrders(t, []partitions.Change{{Topic: "t", Replicas: list}}); err != nil {
 			t.Fatal(err)
 		}
 		p := &r.s.Partitions[0]

@@ -3,8 +3,6 @@ package reassign
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/natefinch/atomic"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
 )
 
 // A FileJournal is a [Journal] and [Locker] in a directory, with a file for each
@@ -27,7 +27,8 @@ func NewFileJournal(dir string) (*FileJournal, error) {
 	if dir != "" {
 		return &FileJournal{dir}, nil
 	}
-	if dir = os.Getenv("XDG_STATE_HOME"); !filepath.IsAbs(dir) {
+	dir = os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(dir) {
 		home, err := os.UserHomeDir()
 		if err != nil {
 			return nil, fmt.Errorf("find a directory for the journal: %w", err)
@@ -42,12 +43,6 @@ func (j *FileJournal) Dir() string { return j.dir }
 
 func (j *FileJournal) path(key string) string { return filepath.Join(j.dir, key+".json") }
 
-// checksum is a short name for the data.
-func checksum(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:10])
-}
-
 // Load implements [Journal].
 func (j *FileJournal) Load(_ context.Context, key string) (data []byte, version string, err error) {
 	data, err = os.ReadFile(j.path(key))
@@ -57,7 +52,7 @@ func (j *FileJournal) Load(_ context.Context, key string) (data []byte, version 
 	if err != nil {
 		return nil, "", err
 	}
-	return data, checksum(data), nil
+	return data, journal.Checksum(data), nil
 }
 
 // Save implements [Journal].
@@ -91,7 +86,7 @@ func (j *FileJournal) Save(ctx context.Context, key string, data []byte, version
 	if dir, err := os.Open(j.dir); err == nil {
 		_, _ = dir.Sync(), dir.Close()
 	}
-	return checksum(data), nil
+	return journal.Checksum(data), nil
 }
 
 // Lock implements [Locker].

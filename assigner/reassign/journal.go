@@ -1,15 +1,12 @@
 package reassign
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
 )
 
 // A Journal stores the few documents from which a run is resumed, cleaned up and
@@ -20,6 +17,10 @@ import (
 //
 // A journal that is no [Locker] leaves it to its owner to step a cluster's run
 // from one place at a time. A writer that was deposed stops at its next Save.
+//
+// An error that matches neither [ErrConflict], [ErrDenied] nor [ErrRefused] is tried
+// again, and a Save that returns one may or may not have been made. Package
+// reassigntest has a test for implementations.
 type Journal interface {
 	// Load returns a document and its version, which is never empty. If there is
 	// no such document it returns nil, "" and no error.
@@ -96,78 +97,10 @@ func (j *MemoryJournal) Lock(_ context.Context, name string) (unlock func(), err
 	}), nil
 }
 
-// formatVersion is that of every document in a journal.
-const formatVersion = 1
-
-// A document is one typed entry of a journal.
-type document[T any] struct {
-	value   T
-	journal Journal
-	key     string
-	version string
-	stored  []byte // value as it was loaded or last saved
-}
-
-type envelope[T any] struct {
-	Version int `json:"version"`
-	Data    *T  `json:"data"`
-}
-
-// journalKey names a cluster's document.
-func journalKey(kind, clusterID string) string {
-	if strings.Trim(clusterID, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
-		clusterID = hex.EncodeToString([]byte(clusterID))
+func newStore(j Journal, clusterID string) *journal.Store {
+	locate := func(key string) string { return key }
+	if files, ok := j.(*FileJournal); ok {
+		locate = files.path
 	}
-	return kind + "." + clusterID
-}
-
-// load reads a document. One that does not exist has the zero value.
-func load[T any](ctx context.Context, j Journal, key string) (*document[T], error) {
-	data, version, err := j.Load(ctx, key)
-	if err != nil {
-		return nil, fmt.Errorf("read the journal: %w", err)
-	}
-	d := &document[T]{journal: j, key: key, version: version, stored: data}
-	if version == "" {
-		d.stored, err = d.encode()
-		return d, err
-	}
-	var e envelope[T]
-	err = json.Unmarshal(data, &e)
-	switch {
-	case e.Version > formatVersion:
-		return nil, d.damaged(fmt.Errorf("it has format version %d, from a newer evenkeel", e.Version))
-	case err != nil:
-		return nil, d.damaged(err)
-	case e.Version != formatVersion || e.Data == nil:
-		return nil, d.damaged(invalidf("it is no journal"))
-	}
-	d.value = *e.Data
-	return d, nil
-}
-
-func (d *document[T]) damaged(cause error) error {
-	where := d.key
-	if files, ok := d.journal.(*FileJournal); ok {
-		where = files.path(d.key)
-	}
-	return fmt.Errorf("%w: %s: %s; repair it, or move it away and clear any throttles that its run has left", ErrDamaged, where, cause.Error())
-}
-
-func (d *document[T]) encode() ([]byte, error) {
-	return json.Marshal(envelope[T]{formatVersion, &d.value})
-}
-
-// save writes the value if it has changed.
-func (d *document[T]) save(ctx context.Context) error {
-	data, err := d.encode()
-	if err != nil || bytes.Equal(data, d.stored) {
-		return err
-	}
-	version, err := d.journal.Save(ctx, d.key, data, d.version)
-	if err != nil {
-		return fmt.Errorf("write the journal: %w", err)
-	}
-	d.version, d.stored = version, data
-	return nil
+	return journal.NewStore(j, clusterID, locate)
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -76,7 +78,8 @@ type Options struct {
 	StallTimeout time.Duration
 	// PollInterval is the pause between steps that find nothing to do; 0 is a second.
 	PollInterval time.Duration
-	// OnEvent may be nil. It is called by the goroutine that steps.
+	// OnEvent may be nil. It is called by the goroutine that steps, which waits for it.
+	// It may call [Executor.SetThrottle], [Executor.CancelStep] and whatever only reads.
 	OnEvent func(Event)
 }
 
@@ -91,28 +94,20 @@ type Consent struct {
 	RuleBreach bool `json:"-"`
 }
 
-// or joins the consents that a run remembers.
-func (c Consent) or(d Consent) Consent {
-	return Consent{
-		LowerFactor: c.LowerFactor || d.LowerFactor, WorseRacks: c.WorseRacks || d.WorseRacks, OtherMoves: c.OtherMoves || d.OtherMoves,
-		DeleteRecords: c.DeleteRecords || d.DeleteRecords, BelowMinISR: c.BelowMinISR || d.BelowMinISR,
-	}
-}
-
 // filled checks the options and fills in their defaults, but for the rates.
 func (o Options) filled() (Options, error) {
 	var errs []error
 	if min(o.MaxMovesIn, o.MaxMovesOut, o.MaxMoves) < Unlimited {
-		errs = append(errs, invalidf("a limit on moves is negative"))
+		errs = append(errs, invalid.Errorf("a limit on moves is negative"))
 	}
 	if min(o.ThrottleBytesPerSec, o.LogDirThrottleBytesPerSec) < Unthrottled {
-		errs = append(errs, invalidf("a throttle is negative"))
+		errs = append(errs, invalid.Errorf("a throttle is negative"))
 	}
 	if o.MaxDiskPercent < 0 || o.MaxDiskPercent > 100 {
-		errs = append(errs, invalidf("the disk limit is %d%%; give 1 to 100", o.MaxDiskPercent))
+		errs = append(errs, invalid.Errorf("the disk limit is %d%%; give 1 to 100", o.MaxDiskPercent))
 	}
 	if min(o.StallTimeout, o.PollInterval, o.RetentionWait) < 0 {
-		errs = append(errs, invalidf("a time to wait is negative"))
+		errs = append(errs, invalid.Errorf("a time to wait is negative"))
 	}
 	limit := func(n, byDefault int) int {
 		if n == Unlimited {
@@ -127,11 +122,12 @@ func (o Options) filled() (Options, error) {
 	o.StallTimeout = cmp.Or(o.StallTimeout, DefaultStallTimeout)
 	o.RetentionWait = cmp.Or(o.RetentionWait, DefaultRetentionWait)
 	o.PollInterval = cmp.Or(o.PollInterval, time.Second)
-	if o.OnEvent == nil {
-		o.OnEvent = func(Event) {}
-	}
 	return o, errors.Join(errs...)
 }
 
 // soon is the pause after a step that acted, for brokers to learn of it.
 func (o Options) soon() time.Duration { return min(o.PollInterval, 200*time.Millisecond) }
+
+func (o Options) rates() settings.Rates {
+	return settings.Rates{Rate: o.ThrottleBytesPerSec, DirRate: o.LogDirThrottleBytesPerSec}
+}

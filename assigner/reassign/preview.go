@@ -1,46 +1,38 @@
 package reassign
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/checks"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
 // Problems that an executor finds, beside those of [partitions.Validate].
 const (
-	ProblemDiskFull    partitions.ProblemKind = "disk-full"
-	ProblemLogDir      partitions.ProblemKind = "log-dir"     // unknown, offline or cordoned
-	ProblemRetention   partitions.ProblemKind = "retention"   // of this topic may not be cut
-	ProblemUnsupported partitions.ProblemKind = "unsupported" // by this kind of Cluster
+	ProblemDiskFull    = checks.DiskFull
+	ProblemLogDir      = checks.LogDir      // unknown, offline or cordoned
+	ProblemRetention   = checks.Retention   // of this topic may not be cut
+	ProblemUnsupported = checks.Unsupported // by this kind of Cluster
 	// ProblemHiddenThrottle is a rate that is set and that an old broker does not show.
-	ProblemHiddenThrottle partitions.ProblemKind = "hidden-throttle"
+	ProblemHiddenThrottle = checks.HiddenThrottle
 	// ProblemSettingRefused is an edit of a setting that the cluster would not take.
-	ProblemSettingRefused partitions.ProblemKind = "setting-refused"
+	ProblemSettingRefused = checks.SettingRefused
 	// ProblemTooFewInSync is a lower factor that would leave fewer replicas in sync than min ISR.
-	ProblemTooFewInSync partitions.ProblemKind = "too-few-in-sync"
+	ProblemTooFewInSync = checks.TooFewInSync
 	// ProblemCannotEnd is a move that Kafka would not end, since it keeps a broker that is down.
-	ProblemCannotEnd partitions.ProblemKind = "cannot-end"
+	ProblemCannotEnd = checks.CannotEnd
 	// ProblemNoOriginal refuses a cancel, since no original replica is in sync.
-	ProblemNoOriginal partitions.ProblemKind = "no-original-in-sync"
+	ProblemNoOriginal = checks.NoOriginal
 
 	// These three are accepted by the [Consent] of the same meaning.
-	ProblemOtherMoves        partitions.ProblemKind = "other-moves"
-	ProblemDeletesRecords    partitions.ProblemKind = "deletes-records"
-	ProblemCancelBelowMinISR partitions.ProblemKind = "cancel-below-min-isr"
+	ProblemOtherMoves        = checks.OtherMoves
+	ProblemDeletesRecords    = checks.DeletesRecords
+	ProblemCancelBelowMinISR = checks.CancelBelowMinISR
 )
-
-// accepts reports whether the consent covers a kind of problem.
-func (c Consent) accepts(kind partitions.ProblemKind) bool {
-	return kind == partitions.ProblemLowersFactor && c.LowerFactor ||
-		kind == partitions.ProblemWorsensRacks && c.WorseRacks ||
-		kind == partitions.ProblemRuleBreach && c.RuleBreach ||
-		kind == ProblemOtherMoves && c.OtherMoves ||
-		kind == ProblemDeletesRecords && c.DeleteRecords ||
-		kind == ProblemCancelBelowMinISR && c.BelowMinISR
-}
 
 // A Preview is what a call would do.
 type Preview struct {
@@ -88,60 +80,35 @@ type Cut struct {
 	Unread []string `json:"unread,omitempty"`
 }
 
-func (p *Preview) problem(allow Consent, found partitions.Problem) {
-	if allow.accepts(found.Kind) {
-		p.Accepted = append(p.Accepted, found)
-	} else {
-		p.Problems = append(p.Problems, found)
-	}
+// with returns the preview with what the checks have found.
+func (p Preview) with(f checks.Findings) Preview {
+	p.Problems, p.Accepted, p.Warnings = f.Problems, f.Accepted, f.Warnings
+	return p
 }
 
-func (p *Preview) refuse(kind partitions.ProblemKind, id partitions.ID, format string, args ...any) {
-	p.Problems = append(p.Problems, partitions.Problem{Kind: kind, ID: id, Message: fmt.Sprintf(format, args...)})
-}
-
-func (p *Preview) warn(format string, args ...any) {
-	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (p *Preview) err() error {
-	const maxProblems = 100
-	var errs []error
-	for _, problem := range p.Problems[:min(len(p.Problems), maxProblems)] {
-		errs = append(errs, problem)
-	}
-	if more := len(p.Problems) - maxProblems; more > 0 {
-		errs = append(errs, invalidf("and %d more problems", more))
-	}
-	return errors.Join(errs...)
-}
-
-// describe lists what is left of a run.
-func (p *Preview) describe(r *run, s *schedule, v *view, opts Options) {
-	p.ThrottleBytesPerSec = r.Rate
-	p.Moves = []Move{}
-	w := newWindow(opts)
-	for i := range r.Sent.all() {
-		w.take(&s.Moves[i], s.Moves[i].Leader)
-	}
+// previewOf lists what is left of a run.
+func previewOf(r *run.Run, v *cluster.View, limits run.Limits, elect bool) Preview {
+	p := Preview{ThrottleBytesPerSec: r.Rate, Moves: []Move{}}
+	window := r.Window(limits, v, r.Moves.Active())
 	in, out := map[int32]int64{}, map[int32]int64{}
-	for i := range s.Moves {
-		m := &s.Moves[i]
-		now, exists := v.partitionOf(m)
-		if r.Settled.has(i) || !exists {
+	for i := range r.NotEnded().All() {
+		m := &r.Schedule.Moves[i]
+		now, exists := m.In(v)
+		if !exists {
 			continue
 		}
-		line := Move{Change: m.change(), Bytes: m.total(), Copies: m.copies(), AtRisk: v.risk(now) > 0, Running: r.Sent.has(i)}
-		line.Replicas, line.From = slices.Clone(demotedLast(m.To, v.demoted)), slices.Clone(m.From)
-		line.LogDirs = dirList(line.Replicas, m.Dirs)
-		if line.Queued = !line.Running && !w.fits(m, now.Leader); !line.Queued && !line.Running {
-			w.take(m, now.Leader)
+		line := Move{Change: m.Change(), Bytes: m.TotalBytes(), Copies: m.Copies(), AtRisk: checks.Risk(v, now) > 0, Running: r.Moves.IsActive(i)}
+		line.Replicas, line.From = v.DemotedLast(m.To), slices.Clone(m.From)
+		line.LogDirs = schedule.DirList(line.Replicas, m.Dirs)
+		line.Queued = !line.Running && !window.Fits(m, now.Leader)
+		if !line.Queued && !line.Running {
+			window.Take(m, now.Leader)
 		}
 		p.Moves, p.Bytes = append(p.Moves, line), p.Bytes+line.Bytes
-		if !slices.Contains(m.To, now.Leader) || !opts.NoElect && line.Replicas[0] != now.Leader {
+		if !slices.Contains(m.To, now.Leader) || elect && line.Replicas[0] != now.Leader {
 			p.LeaderChanges++
 		}
-		for _, b := range m.added {
+		for _, b := range m.Added {
 			in[b] += m.Bytes
 			out[now.Leader] += m.Bytes
 			if r.Rate > 0 {
@@ -149,19 +116,5 @@ func (p *Preview) describe(r *run, s *schedule, v *view, opts Options) {
 			}
 		}
 	}
-}
-
-// risk is higher the closer a partition is to losing writes or data, and 0 if
-// all its replicas are in sync.
-func (v *view) risk(p partitions.Partition) int {
-	h := partitions.Classify(p, v.live)
-	switch {
-	case h.Status != partitions.UnderReplicated:
-		return 0
-	case h.BelowMinISR:
-		return 3
-	case h.InSync <= max(1, int(p.MinISR)):
-		return 2
-	}
-	return 1
+	return p
 }

@@ -1,80 +1,11 @@
 package reassign
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
-
-// A State is where a partition stands with regard to a plan.
-type State string
-
-// The states. [Executor.Verify] gives the first four.
-const (
-	Done       State = "done"
-	Moving     State = "moving"
-	NotStarted State = "not-started"
-	Different  State = "different" // neither where it began, nor at its target, nor on the way
-	Cancelled  State = "cancelled" // back where it began
-	Failed     State = "failed"    // refused by a check, or by the cluster
-)
-
-// A Result is the outcome for one partition.
-type Result struct {
-	Topic     string  `json:"topic"`
-	Partition int32   `json:"partition"`
-	State     State   `json:"state"`
-	Target    []int32 `json:"target"`             // the list that was asked for
-	Replicas  []int32 `json:"replicas,omitempty"` // the present list, where it was read
-	Reason    string  `json:"reason,omitempty"`
-}
-
-// ID returns the name of the partition.
-func (r Result) ID() partitions.ID { return partitions.ID{Topic: r.Topic, Partition: r.Partition} }
-
-// Results are sorted by partition.
-type Results []Result
-
-// Err names the partitions that are not [Done]. It matches [ErrIncomplete].
-func (rs Results) Err() error {
-	return rs.errFor(func(r Result) bool { return r.State != Done })
-}
-
-// maxListed bounds how many partitions one message names.
-const maxListed = 10
-
-func (rs Results) errFor(bad func(Result) bool) error {
-	var errs []error
-	count := 0
-	for _, r := range rs {
-		if !bad(r) {
-			continue
-		}
-		if count++; count > maxListed {
-			continue
-		}
-		text := string(r.State)
-		if r.Reason != "" {
-			text += ": " + r.Reason
-		}
-		errs = append(errs, fmt.Errorf("%s: %s", r.ID(), text))
-	}
-	if count == 0 {
-		return nil
-	}
-	if count > maxListed {
-		errs = append(errs, fmt.Errorf("and %d more", count-maxListed))
-	}
-	return fmt.Errorf("%w:\n%w", ErrIncomplete, errors.Join(errs...))
-}
-
-func (rs Results) sorted() Results {
-	slices.SortStableFunc(rs, func(a, b Result) int { return a.ID().Compare(b.ID()) })
-	return rs
-}
 
 // Progress is what a step reports.
 type Progress struct {
@@ -114,17 +45,26 @@ type Progress struct {
 	ThrottlesLeft []Setting `json:"throttles_left,omitempty"`
 }
 
+// progressOf counts a run's moves, as its last step saw them.
+func progressOf(r *run.Run, now time.Time) Progress {
+	c := r.Counts()
+	return Progress{
+		Partitions: len(r.Schedule.Moves), Waiting: c.Waiting, Moving: c.Moving, Done: c.Done, Undone: c.Undone,
+		Bytes: c.Bytes, BytesCopied: c.BytesCopied, ThrottleBytesPerSec: r.Rate, Idle: now.Sub(r.Advanced),
+	}
+}
+
 // An EventKind says what an [Event] tells.
-type EventKind string
+type EventKind = run.EventKind
 
 // The kinds of event. More may be added.
 const (
-	EventStarted  EventKind = "started"  // the cluster has accepted a change
-	EventEnded    EventKind = "ended"    // a partition has reached its final State
-	EventStalled  EventKind = "stalled"  // a move makes no progress; Message has the likely cause
-	EventNote     EventKind = "note"     // such as a new rate
-	EventWarning  EventKind = "warning"  // such as a setting that someone else changed
-	EventProgress EventKind = "progress" // a step has ended
+	EventStarted  EventKind = run.EventStarted // "started": the cluster has accepted a change
+	EventEnded    EventKind = run.EventEnded   // "ended": a partition has reached its final State
+	EventStalled  EventKind = run.EventStalled // "stalled": a move makes no progress; Message has the likely cause
+	EventNote     EventKind = run.EventNote    // "note": such as a new rate
+	EventWarning  EventKind = run.EventWarning // "warning": such as a setting that someone else changed
+	EventProgress EventKind = "progress"       // a step has ended
 )
 
 // An Event is something that happened in a step.
@@ -134,4 +74,15 @@ type Event struct {
 	Message  string
 	State    State    // for EventEnded
 	Progress Progress // for EventProgress
+}
+
+func eventsOf(events ...run.Event) (all []Event) {
+	for _, e := range events {
+		event := Event{Kind: e.Kind, Message: e.Message, State: e.State}
+		if e.Move != nil {
+			event.ID = e.Move.ID
+		}
+		all = append(all, event)
+	}
+	return all
 }

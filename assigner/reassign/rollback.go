@@ -2,8 +2,10 @@ package reassign
 
 import (
 	"context"
-	"slices"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -18,116 +20,115 @@ import (
 // it is. Replicas that the plan moved between directories go back too, if the
 // journal knows the run.
 func (e *Executor) Rollback(ctx context.Context, plan partitions.Plan, opts Options) (Progress, error) {
-	return e.afterUndoingCuts(ctx, opts, func() (Progress, error) {
-		c, err := e.reverse(ctx, plan, opts)
+	return e.afterUndoingCuts(ctx, opts, func(c call) (Progress, error) {
+		r, err := c.rollingBack(ctx, plan)
 		if err != nil {
 			return Progress{}, err
 		}
-		return e.drive(ctx, c, func() (Progress, error) { return e.rollbackStep(ctx, plan, c) })
+		return r.drive(ctx, func() (Progress, error) { return r.step(ctx) })
 	})
 }
 
 // RollbackStep is one bounded round of [Executor.Rollback].
 func (e *Executor) RollbackStep(ctx context.Context, plan partitions.Plan, opts Options) (Progress, error) {
-	step := func() (Progress, error) {
-		c, err := e.reverse(ctx, plan, opts)
+	step := func(c call) (Progress, error) {
+		r, err := c.rollingBack(ctx, plan)
 		if err != nil {
 			return Progress{}, err
 		}
-		return e.locked(ctx, func() (Progress, error) { return e.rollbackStep(ctx, plan, c) })
+		return c.locked(ctx, func() (Progress, error) { return r.step(ctx) })
 	}
-	if len(opts.ShrinkRetention) > 0 { // the cut may be the rollback's own, and another ends with its run
-		return step()
+	if len(opts.ShrinkRetention) == 0 {
+		return e.afterUndoingCuts(ctx, opts, step)
 	}
-	return e.afterUndoingCuts(ctx, opts, step)
+	c, err := e.newCall(ctx, opts) // the cut may be the rollback's own, and another ends with its run
+	if err != nil {
+		return Progress{}, err
+	}
+	return step(c)
 }
 
 // CheckRollback is [Executor.Check] for [Executor.Rollback]. The moves that it
 // would cancel come first, as Running.
 func (e *Executor) CheckRollback(ctx context.Context, plan partitions.Plan, opts Options) (Preview, error) {
-	c, err := e.reverse(ctx, plan, opts)
+	c, err := e.newCall(ctx, opts)
 	if err != nil {
 		return Preview{}, err
 	}
-	p, err := e.checkRollback(ctx, c)
-	cancelled := map[partitions.ID]bool{}
-	for _, m := range c.recalls {
-		cancelled[m.ID()] = true
+	r, err := c.rollingBack(ctx, plan)
+	if err != nil {
+		return Preview{}, err
 	}
-	p.Moves = append(c.recalls, slices.DeleteFunc(p.Moves, func(m Move) bool { return cancelled[m.ID()] })...)
+	p, cancelFirst, err := r.check(ctx)
+	moves, cancelled := []Move{}, idsOf(cancelFirst)
+	for _, change := range cancelFirst {
+		moves = append(moves, Move{Change: change, Running: true})
+	}
+	p.Moves = append(moves, lists.Filter(p.Moves, func(m Move) bool { return !cancelled[m.ID()] })...)
 	return p, err
 }
 
-func (e *Executor) checkRollback(ctx context.Context, c *call) (Preview, error) {
-	c.recalls = []Move{}
-	p, err := e.check(ctx, c)
-	if _, can := e.cluster.(Canceller); err == nil && !can && len(c.recalls) > 0 {
+// A rollback is the application of a plan's reverse, which cancels first.
+type rollback struct {
+	*application
+	forward partitions.Plan
+}
+
+func (c call) rollingBack(ctx context.Context, plan partitions.Plan) (rollback, error) {
+	digest := schedule.Digest(plan)
+	_, ran, err := c.lastRun(ctx, digest)
+	if err != nil {
+		return rollback{}, err
+	}
+	back, err := run.Backwards(plan, ran)
+	if err != nil {
+		return rollback{}, err
+	}
+	c.opts.Rules = nil
+	a := c.applying(back)
+	a.Undoes, a.Undone = digest, ran
+	return rollback{a, plan}, nil
+}
+
+func (r rollback) check(ctx context.Context) (Preview, []partitions.Change, error) {
+	p, cancelFirst, err := r.application.check(ctx)
+	if err == nil && r.can.cancels == nil && len(cancelFirst) > 0 {
 		p.Problems, err = append(p.Problems, errNoCancel), errNoCancel
 	}
-	return p, err
+	return p, cancelFirst, err
 }
 
-// reverse returns the call that applies a plan's reverse.
-func (e *Executor) reverse(ctx context.Context, plan partitions.Plan, opts Options) (*call, error) {
-	undoes := digest(plan)
-	_, known, err := e.scheduleOf(ctx, undoes)
-	if err != nil {
-		return nil, err
-	}
-	var lacking Preview
-	back := partitions.Plan{ClusterID: plan.ClusterID}
-	for _, c := range plan.Partitions {
-		undo := partitions.Change{Topic: c.Topic, Partition: c.Partition, Replicas: c.From, From: c.Replicas, Line: c.Line}
-		// The journal knows a plan by its targets, which another may share that began elsewhere.
-		if at, has := known.at[c.ID()]; has && (len(c.From) == 0 || sameSet(c.From, known.Moves[at].origin())) {
-			m := &known.Moves[at]
-			undo.Replicas = m.origin()
-			undo.LogDirs = dirList(undo.Replicas, m.FromDirs)
-		} else if dirs := dirMap(c); slices.ContainsFunc(c.From, func(b int32) bool { return dirs[b] != "" }) {
-			lacking.refuse(ProblemLogDir, c.ID(), "the journal does not say in which log directories it began; write a plan that names them")
-		}
-		if len(undo.Replicas) == 0 {
-			lacking.refuse(partitions.ProblemMalformed, c.ID(), "neither the plan nor the journal says where it began")
-		}
-		back.Partitions = append(back.Partitions, undo)
-	}
-	if err := lacking.err(); err != nil {
-		return nil, err
-	}
-	opts.Rules = nil
-	c, err := newCall(back, opts)
-	c.undoes, c.undone = undoes, known
-	return c, err
-}
-
-func (e *Executor) rollbackStep(ctx context.Context, plan partitions.Plan, c *call) (Progress, error) {
-	doc, _, err := e.openRun(ctx)
+func (r rollback) step(ctx context.Context) (Progress, error) {
+	doc, err := r.store.State(ctx)
 	if err != nil {
 		return Progress{}, err
 	}
-	if r := doc.value.Run; r.of(c.digest) {
-		return e.step(ctx, c)
+	unfinished := doc.State.Run
+	if unfinished.Of(r.Digest) || r.number != 0 {
+		return r.application.step(ctx)
 	}
-	if _, err := e.checkRollback(ctx, c); err != nil {
+	_, cancelFirst, err := r.check(ctx)
+	if err != nil {
 		return Progress{}, err
 	}
-	if !doc.value.Run.of(c.undoes) && len(c.recalls) == 0 {
-		return e.step(ctx, c)
+	if !unfinished.Of(r.Undoes) && len(cancelFirst) == 0 {
+		return r.application.step(ctx)
 	}
-	stop := &cancellation{Which: Which{Plan: &plan}, opts: c.opts, locked: true, began: c.began, results: map[partitions.ID]Result{}}
-	if r := doc.value.Run; r.of(c.undoes) && len(r.Plans) == 1 {
-		stop.Plan = nil // so that a run with only its cleaning up left is ended too
+	cancel := r.cancelling(Which{Plan: &r.forward})
+	cancel.holdsLock = true
+	if unfinished.Of(r.Undoes) && len(unfinished.Plans) == 1 {
+		cancel.Plan = nil // so that a run with only its cleaning up left is ended too
 	}
-	p, err := e.cancelStep(ctx, stop)
+	p, err := cancel.step(ctx)
 	if !p.Finished {
 		return p, err
 	}
-	if err := p.Results.errFor(func(r Result) bool { return r.State == Moving }); err != nil {
+	if err := p.Results.errOf(func(r Result) bool { return r.State == Moving }); err != nil {
 		return p, err
 	}
-	if r := doc.value.Run; r.of(c.undoes) && len(r.Plans) > 1 { // the plans that were joined to it go on
-		c.undoes, c.opts.Join = c.digest, true
-		return e.step(ctx, c)
+	if unfinished.Of(r.Undoes) && len(unfinished.Plans) > 1 { // the plans that were joined to it go on
+		r.Undoes, r.opts.Join = r.Digest, true
+		return r.application.step(ctx)
 	}
-	return Progress{RetryAfter: c.opts.soon()}, nil
+	return Progress{RetryAfter: r.opts.soon()}, nil
 }

@@ -139,7 +139,7 @@ func TestAPlanWithNothingToDoIsKnownOnceStarted(t *testing.T) {
 	}
 	stored, _, err := journal.Load(t.Context(), "started.c")
 	golden, goldenErr := os.ReadFile("testdata/started.json")
-	if err = errors.Join(err, goldenErr); err != nil || !bytes.Equal(bytes.TrimSpace(stored), bytes.TrimSpace(golden)) {
+	if err = errors.Join(err, goldenErr); err != nil || !bytes.Equal(reassign.WithoutChecksum(stored), bytes.TrimSpace(golden)) {
 		t.Errorf("the journal holds %s, want %s (%v)", stored, golden, err)
 	}
 }

@@ -2,9 +2,10 @@ package reassign
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -32,19 +33,22 @@ type Run struct {
 // Status reads the journal, and the retention of topics that it has as cut. It
 // takes no lock and changes nothing.
 func (e *Executor) Status(ctx context.Context) (Status, error) {
-	doc, s, err := e.openRun(ctx)
+	c, err := e.connect(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	demoted, err := e.demoted(ctx, nil)
-	status := Status{Demoted: append([]int32{}, demoted...), Held: []Setting{}, Cuts: e.cutsInForce(ctx, doc.value.Held)}
-	for _, h := range doc.value.Held {
-		if h.outstanding() {
-			status.Held = append(status.Held, h.setting())
-		}
+	doc, err := c.store.State(ctx)
+	if err != nil {
+		return Status{}, err
 	}
-	if r := doc.value.Run; r != nil {
-		status.Run = &Run{s.plan(), r.Began, r.Rollback, r.Dropping.count() > 0, r.progress(s, time.Now())}
+	demoted, err := c.demoted(ctx, nil)
+	status := Status{Demoted: append([]int32{}, demoted...), Held: []Setting{}, Cuts: settings.InForce(c.readCuts(ctx, doc.State.Overrides))}
+	for _, o := range lists.Filter(doc.State.Overrides, settings.Override.Outstanding) {
+		status.Held = append(status.Held, o.Setting())
+	}
+	if r := doc.State.Run; r != nil {
+		status.Run = &Run{Plan: r.Schedule.Plan(), Began: r.Began, Rollback: r.Rollback, Cancelling: len(r.ToCancel) > 0, Progress: progressOf(r, time.Now())}
+		status.Run.Plan.ClusterID = c.id
 	}
 	return status, err
 }
@@ -52,78 +56,18 @@ func (e *Executor) Status(ctx context.Context) (Status, error) {
 // OtherMoves returns the running reassignments that the journal does not know:
 // other people's, and those of a run whose journal is elsewhere.
 func (e *Executor) OtherMoves(ctx context.Context) ([]partitions.Partition, error) {
-	snapshot, err := e.read(ctx, Scope{})
+	c, err := e.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v, err := c.read(ctx, Scope{})
 	if err != nil {
 		return nil, err
 	}
 	// A move is journalled before it starts, so read in this order, none of ours is unknown.
-	doc, s, err := e.openRun(ctx)
+	doc, err := c.store.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return newView(snapshot).others(doc.value.Run, s, nil), nil
-}
-
-// SetThrottle changes the rate of the unfinished run, in bytes per second or to
-// [Unthrottled], and returns once the run has it. If another process is applying
-// the run, that process makes the change. If none is, a retention cut is undone first.
-func (e *Executor) SetThrottle(ctx context.Context, bytesPerSec int64) error {
-	if _, can := e.cluster.(Configurer); !can {
-		return errNoThrottle
-	}
-	if bytesPerSec <= 0 && bytesPerSec != Unthrottled {
-		return invalidf("a throttle must be above zero")
-	}
-	opts, _ := Options{StallTimeout: 30 * time.Second}.filled()
-	_, err := e.afterUndoingCuts(ctx, opts, func() (Progress, error) { return Progress{}, e.setThrottle(ctx, bytesPerSec, opts) })
-	return err
-}
-
-func (e *Executor) setThrottle(ctx context.Context, bytesPerSec int64, opts Options) error {
-	doc, s, err := e.openRun(ctx)
-	if err != nil {
-		return err
-	}
-	told := doc.value.Run
-	if told == nil {
-		return invalidf("the journal holds no unfinished run whose throttle could be changed")
-	}
-	told.Rate = bytesPerSec // in a copy that is never saved
-	if err := e.maySteer(ctx, doc.value.Held, told.throttlesAhead(s)); err != nil {
-		return err
-	}
-	if err := e.checkNewRate(ctx, told.throttlesAhead(s)); err != nil {
-		return err
-	}
-	count, err := e.order(ctx, told, func(o *orders) { o.Rate, o.RateAt = bytesPerSec, o.Count })
-	if err != nil {
-		return err
-	}
-	began := time.Now()
-	_, err = loop(ctx, opts, func() (Progress, error) {
-		unlock, lockErr := e.lock(ctx)
-		if lockErr == nil {
-			defer unlock()
-		} else if !errors.Is(lockErr, ErrLocked) {
-			return Progress{}, lockErr
-		}
-		doc, s, err := e.openRun(ctx)
-		if err != nil {
-			return Progress{}, err
-		}
-		r := doc.value.Run
-		p := Progress{RetryAfter: opts.soon(), Idle: time.Since(began), Blocked: "the process that is applying the run has not taken up the new rate; it will at its next step"}
-		switch {
-		case r == nil || r.Number != told.Number:
-			p.Finished = true
-		case lockErr != nil:
-			p.Finished = r.Heard >= count
-		default:
-			var stepped Progress
-			stepped, err = e.advance(ctx, doc, newRound(r, s, opts, time.Now().UTC()), settingsOnly)
-			p.Finished, p.Blocked = err == nil && stepped.Blocked == "", stepped.Blocked
-		}
-		return p, err
-	})
-	return err
+	return doc.State.Run.Others(v, nil), nil
 }

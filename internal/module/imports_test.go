@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"maps"
 	"os"
@@ -25,27 +26,35 @@ const (
 // standard library: packages of the module, and other modules. Since the list is
 // closed, what a package may not import cannot reach it through another.
 var mayImport = map[string][]string{
-	".":                 {},
-	"internal/lists":    {},
-	"internal/invalid":  {},
-	"partitions":        {"internal/model"},
-	"internal/model":    {},
-	"internal/load":     {"internal/model"},
-	"internal/leaders":  {},
-	"internal/spell":    {},
-	"internal/disks":    {"partitions"},
-	"internal/flow":     {"internal/model"},
-	"internal/spread":   {"internal/model"},
-	"assigner/topics":   {"partitions", "partitions/live", "assigner", "internal/wire", franz},
-	"assigner":          {"partitions", "internal/spread", "internal/model", "internal/disks", "internal/flow", "internal/leaders", "internal/load", "internal/spell"},
-	"partitions/files":  {"partitions", "golang.org/x/text", "go.yaml.in/yaml/v3"},
-	"internal/escape":   {"partitions"},
-	"internal/wire":     {franz},
-	"partitions/live":   {"partitions", "internal/escape", "internal/wire", franz, "golang.org/x/sync"},
-	"partitions/sizing": {"partitions", "partitions/live", "internal/wire", franz, "golang.org/x/sync"},
-	"election":          {"partitions", "partitions/live", "internal/flow", "internal/wire", franz},
-	"assigner/reassign": {"partitions", "partitions/live", "election", "internal/disks", "internal/escape", "internal/spell", "internal/wire", franz, "golang.org/x/sync", "github.com/gofrs/flock", "github.com/natefinch/atomic"},
-	"zk":                {"partitions", "internal/escape", "election", "assigner/reassign", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
+	".":                           {},
+	"internal/lists":              {},
+	"internal/invalid":            {},
+	"partitions":                  {"internal/model"},
+	"internal/model":              {},
+	"internal/load":               {"internal/model"},
+	"internal/leaders":            {},
+	"internal/spell":              {},
+	"internal/disks":              {"partitions"},
+	"internal/flow":               {"internal/model"},
+	"internal/spread":             {"internal/model"},
+	"assigner/topics":             {"partitions", "partitions/live", "assigner", "internal/wire", franz},
+	"assigner":                    {"partitions", "internal/spread", "internal/model", "internal/disks", "internal/flow", "internal/leaders", "internal/load", "internal/spell"},
+	"partitions/files":            {"partitions", "golang.org/x/text", "go.yaml.in/yaml/v3"},
+	"internal/escape":             {"partitions"},
+	"internal/wire":               {franz},
+	"partitions/live":             {"partitions", "internal/escape", "internal/wire", franz, "golang.org/x/sync"},
+	"partitions/sizing":           {"partitions", "partitions/live", "internal/wire", franz, "golang.org/x/sync"},
+	"election":                    {"partitions", "partitions/live", "internal/flow", "internal/wire", franz},
+	"internal/executor/cluster":   {"partitions"},
+	"internal/executor/schedule":  {"partitions", "internal/executor/cluster"},
+	"internal/executor/settings":  {"partitions", "internal/executor/cluster", "internal/executor/schedule"},
+	"internal/executor/checks":    {"partitions", "internal/disks", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings"},
+	"internal/executor/run":       {"partitions", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks"},
+	"internal/executor/demotions": {"partitions", "election", "internal/executor/cluster"},
+	"internal/executor/journal":   {"partitions", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/run", "internal/executor/demotions"},
+	"internal/executor/kafka":     {"partitions", "partitions/live", "election", "internal/escape", "internal/wire", "internal/executor/cluster", "internal/executor/settings", franz},
+	"assigner/reassign":           {"partitions", "assigner", "election", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks", "internal/executor/run", "internal/executor/demotions", "internal/executor/journal", "internal/executor/kafka", franz, "github.com/gofrs/flock", "github.com/natefinch/atomic"},
+	"zk":                          {"partitions", "internal/escape", "election", "assigner/reassign", "internal/executor/cluster", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
 
 	"assigner/reassign/reassigntest": {"partitions", "assigner/reassign", "internal/simcluster"},
 	"internal/simcluster":            {"partitions", "assigner/reassign"},
@@ -158,6 +167,27 @@ func TestLibraryNeverPrintsPromptsOrExits(t *testing.T) {
 							t.Errorf("%s uses %s", dir, name)
 						}
 					}
+				}
+				return true
+			})
+		}
+	}
+}
+
+// The packages that decide for the executor may hold times, and never read the clock.
+func TestTheExecutorsCoreIsPure(t *testing.T) {
+	all := sources(t)
+	for _, name := range []string{"run", "schedule", "settings", "checks", "demotions"} {
+		files := all["internal/executor/"+name]
+		for _, imported := range imports(files) {
+			if imported != "time" && under(imported, append(impure, "context", "sync")...) {
+				t.Errorf("%s imports %s", name, imported)
+			}
+		}
+		for _, file := range files {
+			ast.Inspect(file, func(n ast.Node) bool {
+				if sel, ok := n.(*ast.SelectorExpr); ok && slices.Contains([]string{"time.Now", "time.Since", "time.Until", "time.Sleep", "time.After"}, types.ExprString(sel)) {
+					t.Errorf("%s uses %s", name, types.ExprString(sel))
 				}
 				return true
 			})

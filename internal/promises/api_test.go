@@ -19,7 +19,7 @@ var record = flag.Bool("record", false, "add what is new in the API to testdata/
 // An interface is one line, since a method more breaks those who implement it.
 func features(pkg *types.Package) (lines []string) {
 	qualifier := func(other *types.Package) string {
-		if other == pkg {
+		if other == pkg || strings.Contains(other.Path(), "/internal/") { // such a type is known by its alias
 			return ""
 		}
 		return other.Name()

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
@@ -13,9 +12,6 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
-
-// consentClause is how a problem ends that is only a warning here.
-var consentClause = regexp.MustCompile(`[,;] [^,;]* needs consent$`)
 
 // Options returns those of Kafka's own tool: everything at once, no throttle, no
 // election and no consent to ask for. Warnings go to standard error, once each.
@@ -53,37 +49,21 @@ func (c *Command) Options() reassign.Options {
 // WarnAccepted prints what evenkeel would have wanted consent for.
 func (c *Command) WarnAccepted(preview reassign.Preview) {
 	for _, problem := range preview.Accepted {
-		c.Warnf("%s", consentClause.ReplaceAllString(problem.Error(), ""))
+		problem.Message = problem.Fact()
+		c.Warnf("%s", problem)
 	}
 }
 
 // Start checks a plan, calls checked if nothing is in its way, and submits it.
-//
-// The originals keep no record, so nobody need have verified the plan before this
-// one. Its run is settled first, and joined if it is still going. A run that has
-// moves left to start is an interrupted apply, and is never taken over.
+// The originals keep no record, so nobody need have verified the plan before this one.
 func (c *Command) Start(ctx context.Context, plan partitions.Plan, opts reassign.Options, checked func(reassign.Preview)) error {
 	ex, err := c.ExecutorToChange(ctx, false)
 	if err != nil {
 		return err
 	}
-	status, err := ex.Status(ctx)
-	if err == nil && status.Run != nil && status.Run.Progress.Waiting == 0 {
-		if _, err := ex.Settle(ctx, status.Run.Plan, opts); err != nil {
-			c.Warnf("the previous plan: %v", err)
-		}
-		status, err = ex.Status(ctx)
-	}
+	opts, err = ex.SettleOrJoin(ctx, opts)
 	if err != nil {
 		return err
-	}
-	if run := status.Run; run != nil {
-		opts.Join = run.Progress.Waiting == 0
-		// Asking for no throttle must not lift that of moves that are running.
-		opts.ThrottleBytesPerSec, opts.LogDirThrottleBytesPerSec = max(opts.ThrottleBytesPerSec, 0), max(opts.LogDirThrottleBytesPerSec, 0)
-		if rate := run.Progress.ThrottleBytesPerSec; rate > 0 && opts.ThrottleBytesPerSec == 0 && opts.Join {
-			c.Warnf("these moves share the throttle of those that are running, %d B/s", rate)
-		}
 	}
 	preview, err := ex.Check(ctx, plan, opts)
 	if err == nil {

@@ -1,0 +1,104 @@
+package run
+
+import (
+	"time"
+
+	"github.com/evenkeel-kafka/evenkeel/partitions"
+)
+
+// sampleEvery spans several of the bursts in which throttled copies come.
+const sampleEvery = 30 * time.Second
+
+// Copied is what a run knows of its bytes.
+type Copied struct {
+	Samples map[int]Sample `json:"watches,omitempty"` // of the moves that are copying
+	// The sizes of the moves that are done, and of those that ended otherwise. They
+	// are sums, so that no step has to add up the plan.
+	DoneBytes   int64 `json:"done_bytes,omitempty"`
+	UndoneBytes int64 `json:"undone_bytes,omitempty"`
+	// CopiedInVain is what the latter had copied by then.
+	CopiedInVain int64 `json:"copied_in_vain,omitempty"`
+}
+
+// A Sample is a measurement of a move that is copying.
+type Sample struct {
+	At     time.Time `json:"at"`
+	Left   int64     `json:"left"`
+	Copied int64     `json:"copied"`
+	Size   int64     `json:"size,omitempty"`   // of the partition
+	Writes int64     `json:"writes,omitempty"` // its growth in bytes a second, since the sample before
+	Stall  string    `json:"stall,omitempty"`  // the likely cause, if it had not advanced
+	Needs  int64     `json:"needs,omitempty"`  // the rate that the cause names
+	// Done is how many of the move's bytes count as copied. Unlike the rest it is
+	// renewed in every step, and it never falls.
+	Done int64 `json:"done,omitempty"`
+}
+
+func (r *Run) countEnded(i int, state Standing) {
+	if state == Done {
+		r.DoneBytes += r.move(i).TotalBytes()
+		return
+	}
+	r.UndoneBytes += r.move(i).TotalBytes()
+	r.CopiedInVain += r.Samples[i].Done
+}
+
+// sample measures a move. It advances when less is left to copy, so one that
+// copies more slowly than producers write does not.
+func (s *step) sample(i int, p partitions.Partition) {
+	m := s.move(i)
+	last, sampled := s.Samples[i]
+	size, known := s.view.Size(p)
+	if !known { // no broker with a whole copy has answered
+		size = max(last.Size, m.Bytes)
+	}
+	now := Sample{At: s.now, Size: size}
+	for _, b := range m.Into {
+		r := s.view.Replica(m.ID, b)
+		copied := r.Size
+		if m.Dirs[b] != "" && r.Dir != m.Dirs[b] {
+			copied = r.FutureSize
+		}
+		now.Left, now.Copied = now.Left+max(0, size-copied), now.Copied+copied
+	}
+	done := max(last.Done, min(now.Copied, m.TotalBytes()-now.Left))
+
+	elapsed := s.now.Sub(last.At)
+	if sampled && last.Size > 0 && elapsed > 0 {
+		now.Writes = int64(float64(max(0, size-last.Size)) / elapsed.Seconds())
+	}
+	switch {
+	case !sampled:
+	case elapsed < min(sampleEvery, s.opts.StallTimeout/3):
+		now = last
+	case known && now.Left < last.Left:
+		s.Advanced = s.now
+	default:
+		now.Stall, now.Needs = last.Stall, last.Needs
+		s.unadvanced = withEntry(s.unadvanced, i, now.Copied > last.Copied)
+	}
+	now.Done = done
+	s.Samples = withEntry(s.Samples, i, now)
+}
+
+// Counts are a run's moves and bytes, as its last step saw them.
+type Counts struct {
+	Waiting, Moving, Done, Undone int
+	Bytes, BytesCopied            int64
+}
+
+// Counts sums the run up.
+func (r *Run) Counts() Counts {
+	c := Counts{Moving: len(r.Moves.active), Bytes: r.Schedule.TotalBytes - r.UndoneBytes + r.CopiedInVain, BytesCopied: r.DoneBytes + r.CopiedInVain}
+	for _, o := range r.Outcomes {
+		if o.State != Done {
+			c.Undone += o.Moves.Count()
+		}
+	}
+	c.Done = r.Moves.ended.Count() - c.Undone
+	c.Waiting = len(r.Schedule.Moves) - c.Done - c.Undone - c.Moving
+	for _, sample := range r.Samples {
+		c.BytesCopied += sample.Done
+	}
+	return c
+}

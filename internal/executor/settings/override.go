@@ -1,0 +1,71 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+)
+
+// An Override is the record of a setting that we may have written, and must put back.
+type Override struct {
+	Name
+	TopicID string  `json:"topic_id,omitempty"` // of a topic, where the cluster tells it
+	Plan    string  `json:"plan"`               // the digest of the one that needed it
+	Before  *string `json:"before"`             // nil if it was not set on the resource
+	// Ours has the items that we add to a list, or else each value that we have
+	// written, the latest last.
+	Ours []string `json:"ours"`
+	// Subtracted has the items of Ours that the last step took out of the list.
+	Subtracted []string `json:"gone,omitempty"`
+	Phase      Phase    `json:"phase"`
+}
+
+// A Phase is how far an [Override] is. The values are stored.
+type Phase string
+
+// The phases, in their usual order.
+const (
+	Writing   Phase = "writing"   // our value is due, or was sent
+	Seen      Phase = "seen"      // a read has shown our value
+	Replaced  Phase = "lost"      // someone else has set another, which stays
+	Restoring Phase = "releasing" // the write that puts it back is due
+	Restored  Phase = "released"  // that write was made, and the next read confirms it
+)
+
+// Outstanding reports that something of ours may still be set.
+func (o Override) Outstanding() bool {
+	return o.Phase != Restored && o.Phase != Replaced && len(o.Ours) > 0
+}
+
+// GoingBack reports that the setting is being put back, or has been.
+func (o Override) GoingBack() bool { return o.Phase == Restoring || o.Phase == Restored }
+
+// Setting returns what is ours of a setting that is outstanding.
+func (o Override) Setting() cluster.Setting {
+	if o.isList() {
+		return o.with(strings.Join(o.Ours, ","))
+	}
+	return o.with(o.Ours[len(o.Ours)-1])
+}
+
+// Valid reports whether the record is one that a run could have written.
+func (o Override) Valid() bool {
+	return slices.Contains([]Phase{Writing, Seen, Replaced, Restoring, Restored}, o.Phase) && (slices.Contains(Throttles, o.Key) || o.Key == Retention)
+}
+
+// Topics returns the topic of each override that is a topic's.
+func Topics(overrides []Override) (topics []string) {
+	for _, o := range overrides {
+		if o.Resource.Topic != "" {
+			topics = append(topics, o.Resource.Topic)
+		}
+	}
+	return topics
+}
+
+// WithoutRecreated drops the overrides that were deleted with their topic.
+func WithoutRecreated(overrides []Override, v *cluster.View) []Override {
+	return lists.Filter(overrides, func(o Override) bool { return !v.Recreated(o.Resource.Topic, o.TopicID) })
+}
