@@ -69,8 +69,10 @@ type application struct {
 	// takesOver says that the run's last step may be long ago. It holds until the
 	// first step of a loop has saved.
 	takesOver bool
-	last      *journal.StateDocument // of the last step
-	number    int                    // of the run, once it is in the journal
+	// cutsUndone says that retention was put back without the journal, and must not be cut again.
+	cutsUndone bool
+	last       *journal.StateDocument // of the last step
+	number     int                    // of the run, once it is in the journal
 }
 
 func (c call) applying(plan partitions.Plan) *application {
@@ -95,8 +97,8 @@ func (a *application) drive(ctx context.Context, step func() (Progress, error)) 
 		p, err := a.loop(ctx, func() (Progress, error) {
 			p, err := step()
 			if errors.Is(err, journal.ErrFailed) && a.last != nil && slices.ContainsFunc(a.last.State.Overrides, settings.Override.IsCut) {
-				a.takesOver = true // so that it is not cut again
-				_ = undoCuts()     // each further step tries again, and the end of the call reports it
+				a.cutsUndone = true
+				_ = undoCuts() // each further step tries again, and the end of the call reports it
 			}
 			return p, err
 		})
@@ -120,7 +122,7 @@ func (a *application) step(ctx context.Context) (Progress, error) {
 	a.last = doc
 	switch {
 	case a.number != 0 && (state.Run == nil || state.Run.Number != a.number):
-		return a.endedElsewhere(ctx, state)
+		return a.endedElsewhere(ctx, doc)
 	case state.Run.Of(a.Digest):
 		state.Run, err = a.resume(ctx, state)
 	default:
@@ -159,19 +161,18 @@ func undoneErr(results Results, cancelled bool) error {
 
 // endedElsewhere reports on the call's run after a write that this call did not see
 // land has ended it: that of a cancel, or its own.
-func (a *application) endedElsewhere(ctx context.Context, state run.State) (Progress, error) {
+func (a *application) endedElsewhere(ctx context.Context, doc *journal.StateDocument) (Progress, error) {
+	state := doc.State
 	record, s, err := a.lastFinished(ctx, state, func(f run.Record) bool { return f.Number == a.number })
 	if s == nil || state.Runs != a.number { // only the latest run keeps its outcomes
 		return Progress{}, cmp.Or(err, errDeposed)
 	}
-	p := Progress{Finished: true, Partitions: len(s.Moves), Results: resultsOf(s, record.Outcomes, s.All)}
-	p.Done = len(lists.Filter(p.Results, func(r Result) bool { return r.State == Done }))
-	p.Undone = p.Partitions - p.Done
-	for _, o := range lists.Filter(state.Overrides, settings.Override.Outstanding) {
-		p.Unrestored = append(p.Unrestored, o.Setting())
-		err = fmt.Errorf("%w: %s of %s is still as we set it", ErrIncomplete, o.Key, o.Resource)
+	state.Run = run.CleanUp(a.began, record, s)
+	p, report, err := a.round(ctx, doc, state, run.Everything)
+	if !p.Finished {
+		return p, err
 	}
-	return p, errors.Join(p.Results.Err(), err)
+	return p, errors.Join(p.Results.Err(), unrestoredErr(report))
 }
 
 // begin checks the plan, and returns the state with its run.
@@ -213,8 +214,11 @@ func (a *application) resume(ctx context.Context, state run.State) (*run.Run, er
 		asked.Rate = 0
 	}
 	r.Rates, r.AskedRate, r.Allow = asked.Or(r.Rates), cmp.Or(asked.Rate, r.AskedRate), r.Allow.Or(checks.Consent(a.opts.Allow))
+	if a.takesOver || a.cutsUndone {
+		r.Cuts = nil
+	}
 	if a.takesOver {
-		r.Cuts, r.Advanced = nil, time.Now().UTC()
+		r.Advanced = time.Now().UTC()
 	}
 	if a.takesOver || r.Rates != was.Rates || r.Allow != was.Allow {
 		if err := a.maySteer(ctx, state.Overrides, r.ThrottlesAhead(), r.Rates != was.Rates); err != nil {

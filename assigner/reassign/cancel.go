@@ -167,7 +167,7 @@ func (c *cancellation) stepRun(ctx context.Context) (Progress, error) {
 
 	p := progressOf(r, time.Now())
 	p.RetryAfter = c.opts.soon()
-	if mine || c.callbacks().Load() == 0 {
+	if mine || c.callbacks.Load() == 0 {
 		c.outsideCallback = time.Now()
 	}
 	switch {
@@ -204,10 +204,11 @@ func (c *cancellation) afterRun(ctx context.Context, doc *journal.StateDocument,
 	switch {
 	case err != nil:
 		return p, err
+	case s != nil && state.Finished[len(state.Finished)-1].Number != c.number: // only the latest run keeps its outcomes
+		return p, errors.New("the run has ended, and another since; verify its plan to see where it stands")
 	case cleanUp:
 		var report run.Report
-		state.Run = run.CleanUp(c.began)
-		state.Run.Plans = record.Plans
+		state.Run = run.CleanUp(c.began, record, s)
 		p, report, err = c.round(ctx, doc, state, run.NoStarts)
 		if !p.Finished {
 			return p, err

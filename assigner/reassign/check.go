@@ -27,20 +27,19 @@ func (e *Executor) Check(ctx context.Context, plan partitions.Plan, opts Options
 	return p, err
 }
 
-// check also returns the changes that a rollback would cancel first.
-func (a *application) check(ctx context.Context) (p Preview, cancelFirst []partitions.Change, err error) {
+// check also returns the draft, which is empty for a run that is resumed.
+func (a *application) check(ctx context.Context) (p Preview, d run.Draft, err error) {
 	doc, err := a.store.State(ctx)
 	if err != nil {
-		return Preview{}, nil, err
+		return Preview{}, d, err
 	}
-	var d run.Draft
 	if doc.State.Run.Of(a.Digest) {
 		p, err = a.checkRun(ctx, doc.State)
 	} else {
 		d, p, err = a.draft(ctx, doc.State)
 	}
 	p.Warnings = append(p.Warnings, a.cutWarnings(ctx, doc.State.Overrides)...)
-	return p, d.CancelFirst, err
+	return p, d, err
 }
 
 // checkRun is check for the plan of the unfinished run.

@@ -16,7 +16,8 @@ import (
 //
 // A type that wraps such a cluster, as for metrics, keeps all of those abilities
 // as long as its Read passes its context on. Where the wrapper has a method itself,
-// that one is called.
+// that one is called. So one that is to forbid changes must have Configure, Cancel
+// and MoveDirs too, with the other methods of their interfaces.
 //
 // Each call returns within seconds. In a call that changes the cluster, the map
 // holds the items that failed and the error means that the outcome of the others

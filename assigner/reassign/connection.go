@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
@@ -25,6 +26,9 @@ type connection struct {
 
 	locker       Locker
 	lockIsShared bool // it keeps other processes out too
+	// callbacks counts the goroutines that are inside OnEvent. A call made from there
+	// must not wait for the step that is waiting for it.
+	callbacks atomic.Int32
 }
 
 // lock takes the right to step the cluster's run, or fails with [ErrLocked].
@@ -83,10 +87,10 @@ func (c *connection) observe(ctx context.Context, q *run.Query, demoted []int32,
 		return c.readRules(ctx, v, q.Targets)
 	}
 	seen.Active, seen.OldRecords = v, map[string]map[int32]cluster.Offsets{}
+	if c.can.logs == nil {
+		return nil
+	}
 	for _, cut := range q.Cuts {
-		if c.can.logs == nil {
-			break
-		}
 		if old, err := c.can.logs.Expiring(ctx, cut.Topic, cut.Before); err == nil { // the cut's deadline bounds failures
 			seen.OldRecords[cut.Topic] = old
 		}

@@ -103,10 +103,9 @@ func (st story) between(s, was *sim, n int) {
 		s.Kill(st.victim)
 	case st.dieAt + 2:
 		s.Revive(st.victim)
-	case st.lagAt:
-		if st.dieAt < 0 && st.turn == "" {
-			s.LagParts, s.LagConfigs = was.Parts, was.Configs
-		}
+	}
+	if n+1 == st.lagAt {
+		s.LagParts, s.LagConfigs = was.Parts, was.Configs
 	}
 	if n+1 == st.dieAt { // a new leader takes over the copies, whatever the window said
 		s.Limits.MaxMovesOut = 99

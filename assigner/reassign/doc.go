@@ -20,7 +20,9 @@
 //	load the state → read the cluster → decide → save → send requests → save
 //
 // Each change is in the [Journal] before it is made, and whether a move has ended
-// is read from the cluster. So any process can make the next step.
+// is read from the cluster. So any process can make the next step. Only three ways
+// out of trouble go ahead when the journal cannot be written: [Executor.UndoCuts],
+// [Executor.ClearThrottles], and cancelling moves that no run knows.
 //
 //	To                      Wait for the end    One step       See what it would do
 //	carry a plan out        Apply               Step           Check
@@ -56,9 +58,9 @@
 // its new replicas and it gets its original order back. [Progress] counts the first
 // two phases as Waiting, and the next three as Moving.
 //
-// A broker's metadata can trail the controller's. So a move that looks cancelled or
-// changed by someone else ends only once it has looked so for ten seconds and three
-// steps.
+// A broker's metadata can trail the controller's. So a move that has started, and
+// looks cancelled or changed by someone else, ends only once it has looked so for ten
+// seconds and three steps.
 //
 // # When a broker dies
 //
@@ -68,7 +70,8 @@
 // Apply gives up with [ErrStalled] once nothing at all has advanced for
 // [Options.StallTimeout], and the run stays in the journal, to be resumed or
 // cancelled. A rate that could not be taken off the dead broker is listed in
-// [Progress.Unrestored], and the first call after its return puts it back.
+// [Progress.Unrestored], and the next Apply, Cancel or Settle after its return
+// puts it back.
 //
 // # Errors
 //

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,8 +45,8 @@ func (e *Executor) connect(ctx context.Context) (*connection, error) {
 	if locker, ok := e.journal.(Locker); ok {
 		c.locker, c.lockIsShared = locker, true
 	}
-	e.connected.Store(c)
-	return c, nil
+	e.connected.CompareAndSwap(nil, c)
+	return e.connected.Load(), nil
 }
 
 // A call is what the steps of one call of an exported method have in common.
@@ -66,21 +65,12 @@ func (e *Executor) newCall(ctx context.Context, opts Options) (call, error) {
 	return call{c, opts, time.Now().UTC()}, err
 }
 
-// inCallback counts, by cluster id, the goroutines of this process that are inside
-// OnEvent. A call made from there must not wait for the step that is waiting for it.
-var inCallback sync.Map
-
-func (c call) callbacks() *atomic.Int32 {
-	count, _ := inCallback.LoadOrStore(c.id, new(atomic.Int32))
-	return count.(*atomic.Int32)
-}
-
 func (c call) tell(events ...Event) {
-	if c.opts.OnEvent == nil {
+	if c.opts.OnEvent == nil || len(events) == 0 {
 		return
 	}
-	c.callbacks().Add(1)
-	defer c.callbacks().Add(-1)
+	c.callbacks.Add(1)
+	defer c.callbacks.Add(-1)
 	for _, event := range events {
 		c.opts.OnEvent(event)
 	}

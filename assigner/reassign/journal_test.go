@@ -132,6 +132,8 @@ func TestDamagedJournal(t *testing.T) {
 		"newer":        {"state", replace(`"version":1`, `"version":2`)},
 		"unknown move": {"state", replace(`"sent":"1"`, `"sent":"7"`)},
 		"bad range":    {"state", replace(`"sent":"1"`, `"sent":"1-99999999999"`)},
+		"bad sample":   {"state", replace(`"watches":{"1"`, `"watches":{"-1"`)},
+		"two phases":   {"state", replace(`"settled":"0"`, `"settled":"0-1"`)},
 		"bad setting":  {"state", replace(`"phase":"writing"`, `"phase":""`)},
 		"edited plan":  {"plan", replace(`"to":[2]`, `"to":[3]`)},
 		"orders":       {"orders", func(string) string { return "?" }},
@@ -140,7 +142,8 @@ func TestDamagedJournal(t *testing.T) {
 			plan := midRun(b, b.sim)
 			for key, doc := range b.Docs {
 				if strings.HasPrefix(key, c.key) {
-					b.Docs[key] = simDoc{Data: []byte(c.damage(string(doc.Data))), Version: doc.Version}
+					text := string(reassign.WithoutChecksum(doc.Data)) // which would find all of it
+					b.Docs[key] = simDoc{Data: []byte(c.damage(text)), Version: doc.Version}
 				}
 			}
 			before := b.Changes

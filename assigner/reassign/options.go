@@ -79,7 +79,7 @@ type Options struct {
 	// PollInterval is the pause between steps that find nothing to do; 0 is a second.
 	PollInterval time.Duration
 	// OnEvent may be nil. It is called by the goroutine that steps, which waits for it.
-	// It may call [Executor.SetThrottle], [Executor.CancelStep] and whatever only reads.
+	// It may call SetThrottle and CancelStep of the same Executor, and whatever only reads.
 	OnEvent func(Event)
 }
 

@@ -235,10 +235,10 @@ func releasedEndings() []ending {
 		{"undo the cut", "cut-unconfirmed cut-in-force cut-releasing", []action{undoesCut, applies(recordedRate, allDone, nil), finds(atTarget)}},
 		{"apply", "throttle-ordered throttle-half-written", []action{applies(4321, allDone, nil), finds(atTarget)}},
 		{"clean up", "run-dead-broker", []action{cleansUp, finds(atTarget)}},
-		{"apply", "run-topic-deleted", []action{applies(recordedRate, "a-0 done, a-1 done, b-0 failed", reassign.ErrIncomplete), finds("2,1; 2,1")}},
+		{"apply", "run-topic-deleted", []action{applies(recordedRate, "a-0 done, a-1 done, b-0 failed", reassign.CauseTopicDeleted), finds("2,1; 2,1")}},
 		// Someone else's cancel leaves Kafka's order, which is not ours to put back.
 		{"apply", "run-cancelled-by-another", []action{
-			applies(recordedRate, "a-0 cancelled, a-1 done, b-0 done", reassign.ErrIncomplete), finds("1,0 led by 0; 2,1; 3,1"),
+			applies(recordedRate, "a-0 cancelled, a-1 done, b-0 done", reassign.CauseCancelledByOther), finds("1,0 led by 0; 2,1; 3,1"),
 		}},
 
 		{"cancel", cancel + "run-unconfirmed run-copying", []action{cancels(bothCancelled), finds(atOrigin)}},

@@ -59,9 +59,9 @@ func (e *Executor) CheckRollback(ctx context.Context, plan partitions.Plan, opts
 	if err != nil {
 		return Preview{}, err
 	}
-	p, cancelFirst, err := r.check(ctx)
-	moves, cancelled := []Move{}, idsOf(cancelFirst)
-	for _, change := range cancelFirst {
+	p, d, err := r.check(ctx)
+	moves, cancelled := []Move{}, idsOf(d.CancelFirst)
+	for _, change := range d.CancelFirst {
 		moves = append(moves, Move{Change: change, Running: true})
 	}
 	p.Moves = append(moves, lists.Filter(p.Moves, func(m Move) bool { return !cancelled[m.ID()] })...)
@@ -90,12 +90,12 @@ func (c call) rollingBack(ctx context.Context, plan partitions.Plan) (rollback, 
 	return rollback{a, plan}, nil
 }
 
-func (r rollback) check(ctx context.Context) (Preview, []partitions.Change, error) {
-	p, cancelFirst, err := r.application.check(ctx)
-	if err == nil && r.can.cancels == nil && len(cancelFirst) > 0 {
+func (r rollback) check(ctx context.Context) (Preview, run.Draft, error) {
+	p, d, err := r.application.check(ctx)
+	if err == nil && r.can.cancels == nil && len(d.CancelFirst) > 0 {
 		p.Problems, err = append(p.Problems, errNoCancel), errNoCancel
 	}
-	return p, cancelFirst, err
+	return p, d, err
 }
 
 func (r rollback) step(ctx context.Context) (Progress, error) {
@@ -107,11 +107,18 @@ func (r rollback) step(ctx context.Context) (Progress, error) {
 	if unfinished.Of(r.Digest) || r.number != 0 {
 		return r.application.step(ctx)
 	}
-	_, cancelFirst, err := r.check(ctx)
+	_, d, err := r.check(ctx)
+	if d.Trailing {
+		err = nil
+		if unfinished != nil { // if a move really is elsewhere, its own steps find that out
+			_, _, err = r.round(ctx, doc, doc.State, run.NoStarts)
+		}
+		return Progress{Blocked: "a broker has yet to hear of the run's last moves", RetryAfter: r.opts.soon()}, err
+	}
 	if err != nil {
 		return Progress{}, err
 	}
-	if !unfinished.Of(r.Undoes) && len(cancelFirst) == 0 {
+	if !unfinished.Of(r.Undoes) && len(d.CancelFirst) == 0 {
 		return r.application.step(ctx)
 	}
 	cancel := r.cancelling(Which{Plan: &r.forward})

@@ -127,3 +127,34 @@ func TestWhatAServerDoesNotSupportEndsTheRun(t *testing.T) {
 		})
 	}
 }
+
+// A metered cluster wraps another, as one does for metrics.
+type metered struct {
+	reassign.Cluster
+	submits int
+}
+
+func (m *metered) Submit(ctx context.Context, changes []partitions.Change) (map[partitions.ID]error, error) {
+	m.submits++
+	return m.Cluster.Submit(ctx, changes)
+}
+
+// This server takes no throttle, so a move starts on it only if none is tried.
+func TestWrappedBrokersAreThrottled(t *testing.T) {
+	s := &server{}
+	for i := range s.replicas {
+		s.replicas[i] = []int32{0}
+	}
+	brokers, client := fakebroker.Start(t, 2, s.answer)
+	s.brokers = slices.Clone(brokers)
+	wrapped, plan := &metered{Cluster: reassign.Brokers(client)}, planOf(change(partitions.ID{Topic: "orders"}, 0, 1))
+	ex := reassign.New(wrapped, nil)
+	_, err := ex.Apply(t.Context(), plan, reassign.Options{})
+	if err == nil || !strings.Contains(err.Error(), "no settings for single brokers") || wrapped.submits > 0 {
+		t.Errorf("got %v after %d submissions", err, wrapped.submits)
+	}
+	_, err = ex.Apply(t.Context(), plan, reassign.Options{ThrottleBytesPerSec: reassign.Unthrottled})
+	if err != nil || wrapped.submits != 1 {
+		t.Errorf("without a throttle, got %v after %d submissions", err, wrapped.submits)
+	}
+}

@@ -131,7 +131,7 @@ func (c call) settleStep(ctx context.Context, own map[partitions.ID]bool) (Progr
 	state := doc.State
 	switch {
 	case state.Run == nil && len(state.Overrides) > 0:
-		state.Run = run.CleanUp(c.began)
+		state.Run = run.CleanUp(c.began, run.Record{}, nil)
 	case state.Run == nil || !slices.ContainsFunc(state.Run.Schedule.Moves, func(m schedule.Move) bool { return own[m.ID] }):
 		return Progress{Finished: true}, nil
 	}

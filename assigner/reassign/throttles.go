@@ -25,7 +25,8 @@ const takeUpWait = 3 * time.Second
 // [Unthrottled], and returns once the run has it. If another process is applying
 // the run, that process makes the change. If none is, a retention cut is undone first.
 //
-// Called from OnEvent, it returns once the journal has the rate, and the next step sets it.
+// While this Executor is in a call of OnEvent, it returns once the journal has the rate,
+// and the next step sets it.
 func (e *Executor) SetThrottle(ctx context.Context, bytesPerSec int64) error {
 	if bytesPerSec <= 0 && bytesPerSec != Unthrottled {
 		return invalid.Errorf("a throttle must be above zero")
@@ -72,7 +73,7 @@ func (c call) throttleStep(ctx context.Context, number, command int) (Progress, 
 	case r == nil || r.Number != number:
 		p.Finished = true
 	case !mine || !c.lockIsShared && waited < takeUpWait:
-		p.Finished = r.Heard >= command || c.callbacks().Load() > 0
+		p.Finished = r.Heard >= command || c.callbacks.Load() > 0
 	default:
 		var stepped Progress
 		stepped, _, err = c.round(ctx, doc, doc.State, run.SettingsOnly)

@@ -56,7 +56,7 @@ var mayImport = map[string][]string{
 	"assigner/reassign":           {"partitions", "assigner", "election", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks", "internal/executor/run", "internal/executor/demotions", "internal/executor/journal", "internal/executor/kafka", franz, "github.com/gofrs/flock", "github.com/natefinch/atomic"},
 	"zk":                          {"partitions", "internal/escape", "election", "assigner/reassign", "internal/executor/cluster", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
 
-	"assigner/reassign/reassigntest": {"partitions", "assigner/reassign", "internal/simcluster"},
+	"assigner/reassign/reassigntest": {"internal/executor/cluster", "partitions", "assigner/reassign", "internal/simcluster"},
 	"internal/simcluster":            {"partitions", "assigner/reassign"},
 }
 

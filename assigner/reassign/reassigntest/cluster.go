@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/simcluster"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -119,6 +120,7 @@ func (c *Cluster) Faults() []string {
 
 // Read implements [reassign.Cluster].
 func (c *Cluster) Read(ctx context.Context, scope reassign.Scope) (partitions.Snapshot, error) {
+	cluster.Announce(ctx, c)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	snapshot, err := c.sim.Read(ctx, scope)

@@ -17,13 +17,7 @@ func migrateBytes(r *run.Run) {
 			r.Samples[i] = sample
 		}
 	}
-	for i := range r.Moves.Ended().All() {
-		if r.Outcomes.Of(i).State == run.Done {
-			r.DoneBytes += r.Schedule.Moves[i].TotalBytes()
-		} else {
-			r.UndoneBytes += r.Schedule.Moves[i].TotalBytes()
-		}
-	}
+	r.SumBytes()
 }
 
 // migrateCauses gives a cause to outcomes that have only their words.

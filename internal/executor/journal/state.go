@@ -169,7 +169,7 @@ func (s *storedRun) check(n int) error {
 		ends = append(ends, o.Moves.End())
 	}
 	for i := range s.Samples {
-		if !s.Sent.Has(i) {
+		if i < 0 || !s.Sent.Has(i) {
 			return errors.New("it has measured a move that is not running")
 		}
 	}

@@ -37,7 +37,7 @@ type Report struct {
 // stopped before it had sent all that were due, or nil.
 func Advance(ready Ready, answers []Answer, interrupted error) Report {
 	s := new(*ready.step)
-	s.Run, s.events = s.Run.Clone(), nil
+	s.Run, s.events = s.Clone(), nil
 	s.state.Run = s.Run
 	for k, m := range s.Mismatches {
 		s.Mismatches[k].Moves = slices.Clone(m.Moves)
@@ -90,12 +90,6 @@ func (s *step) noteAnswer(a Answer, failed settings.Failures) {
 			}
 		}
 	}
-	for _, item := range a.Items {
-		if err := a.of(item); errors.Is(err, cluster.ErrRefused) && (a.Kind == Submit || a.Kind == Elect && a.Err != nil) {
-			s.startNoMore(err)
-			break
-		}
-	}
 }
 
 func (s *step) noteSubmission(i int, err error) {
@@ -104,6 +98,7 @@ func (s *step) noteSubmission(i int, err error) {
 		s.acted = true
 	case errors.Is(err, cluster.ErrRefused):
 		s.finish(i, Rejection(Failed, "", err))
+		s.startNoMore(err)
 	case errors.Is(err, cluster.ErrBusy):
 		s.block("%v", err)
 		if s.Moves.Of(i) == Submitted {
@@ -132,6 +127,7 @@ func (s *step) noteElection(i int, ofRequest, ofPartition error) {
 	switch {
 	case errors.Is(ofRequest, cluster.ErrRefused):
 		s.finish(i, Rejection(Failed, "it has its replicas, but not its leader; move without elections: ", ofRequest))
+		s.startNoMore(ofRequest)
 	case ofRequest == nil && !errors.Is(ofPartition, cluster.ErrBusy):
 		s.noteMismatch(i, aboutLeader)
 		s.acted = true
@@ -146,6 +142,7 @@ func (s *step) noteStarts(requests []Request, answers []Answer, failed settings.
 	decides := func(kind RequestKind, i int) bool {
 		return kind == Submit || kind == MoveDirs && !s.move(i).ChangesBrokers()
 	}
+	// By move, these count the requests that it needs, that were sent, and that were taken.
 	needed, sent, taken := map[int]int{}, map[int]int{}, map[int]int{}
 	for _, r := range requests {
 		for _, item := range r.Items {
@@ -167,7 +164,8 @@ func (s *step) noteStarts(requests []Request, answers []Answer, failed settings.
 		case s.Moves.Of(i) != Submitted:
 		case errors.Is(err, cluster.ErrRefused):
 			s.finish(i, Rejection(Failed, "", err))
-		case err != nil, needed[i] > 0 && sent[i] == 0: // at the end of the queue, it keeps no other from its place
+		case err != nil, needed[i] > 0 && sent[i] == 0:
+			// Nothing of it was sent. At the end of the queue, it keeps no other from its place.
 			s.enter(i, Deferred)
 		case taken[i] == needed[i]:
 			s.confirm(i)

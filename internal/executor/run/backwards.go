@@ -2,8 +2,10 @@ package run
 
 import (
 	"slices"
+	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/checks"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
 	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -29,4 +31,32 @@ func Backwards(plan partitions.Plan, ran *schedule.Schedule) (partitions.Plan, e
 		back.Partitions = append(back.Partitions, undo)
 	}
 	return back, found.Err()
+}
+
+// trails reports that a view disagrees with the latest run in a way that a broker
+// which is behind would. s is the schedule of the last run of the plan with that digest.
+func trails(v *cluster.View, state State, digest string, s *schedule.Schedule, now time.Time) bool {
+	r := state.Run
+	if last := len(state.Finished) - 1; r == nil && last >= 0 && s != nil {
+		r = CleanUp(state.Finished[last].Ended, state.Finished[last].Record, s)
+	}
+	if !r.Of(digest) {
+		return false
+	}
+	recent := now.Sub(r.Advanced) < replicasGrace
+	for i := range s.Moves {
+		m := &s.Moves[i]
+		switch p, exists := m.In(v); {
+		case !exists || p.Reassigning() || lists.SameSet(p.Replicas, m.To):
+		case lists.SameSet(p.Replicas, m.From): // as before the move
+			if recent && r.Moves.Of(i) == Ended && r.Outcomes.Of(i).State == Done {
+				return true
+			}
+		case lists.SameSet(p.Replicas, slices.Concat(m.To, m.Removed)): // as in the middle of it
+			if recent || r.Moves.IsActive(i) {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -42,7 +42,10 @@ type Draft struct {
 	Fresh []*schedule.Move
 	// CancelFirst are the changes of a rollback whose partitions are still moving.
 	CancelFirst []partitions.Change
-	Others      []partitions.Partition
+	// Trailing reports that the view may be from before the last step of the run that
+	// is to be rolled back. The rest of the draft should not be acted on yet.
+	Trailing bool
+	Others   []partitions.Partition
 	// View is the cluster as the run would find it, once those are cancelled.
 	View *cluster.View
 }
@@ -77,6 +80,7 @@ func NewDraft(state State, proposal Proposal, opts Options, v *cluster.View, now
 	r.Plans, r.ScheduleName, r.Advanced = append(r.Plans, d.Digest), "", now
 	r.Rates, r.AskedRate, r.Allow = d.Rates.Or(r.Rates), d.Rates.Rate, r.Allow.Or(opts.Allow)
 	if d.Undoes != "" {
+		d.Trailing = trails(v, state, d.Undoes, d.Undone, now)
 		d.assumeCancelled(state.Run.Of(d.Undoes))
 	}
 

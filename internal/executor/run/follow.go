@@ -40,9 +40,9 @@ func (s *step) follow(i int, p partitions.Partition) {
 	case !lists.SameSet(target, m.To) && (p.Reassigning() || !lists.SameSet(target, m.From)):
 		s.finishOnceSure(i, Outcome{State: Different, Cause: ChangedByOther, Reason: "someone else has sent it to " + spell.IDs(target)})
 		return
-	case !s.looksUntouched(m, p):
-	// The order that a cancel leaves proves that an unconfirmed request arrived.
+	case !s.looksUntouched(m, p): // it is under way
 	case s.Moves.Of(i) != Submitted, s.view.LooksCancelled(p, m.From, m.To):
+		// The order that a cancel leaves proves that an unconfirmed request arrived.
 		s.finishOnceSure(i, cancelledByOther)
 		return
 	default:

@@ -34,6 +34,13 @@ type Sample struct {
 	Done int64 `json:"done,omitempty"`
 }
 
+// SumBytes works the sums out for a run that has ended moves and has none.
+func (r *Run) SumBytes() {
+	for i := range r.Moves.ended.All() {
+		r.countEnded(i, r.Outcomes.Of(i).State)
+	}
+}
+
 func (r *Run) countEnded(i int, state Standing) {
 	if state == Done {
 		r.DoneBytes += r.move(i).TotalBytes()

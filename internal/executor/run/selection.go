@@ -58,9 +58,8 @@ func (sel Selection) Untracked(v *cluster.View, r *Run, last *schedule.Schedule)
 	var changes []partitions.Change
 	if sel.Plan != nil {
 		changes = sel.Plan.Partitions
-	}
-	for _, p := range v.Snapshot.Partitions {
-		if sel.All {
+	} else if sel.All {
+		for _, p := range v.Snapshot.Partitions {
 			changes = append(changes, partitions.Change{Topic: p.Topic, Partition: p.Partition, Replicas: p.Target()})
 		}
 	}

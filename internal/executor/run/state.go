@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -83,10 +84,12 @@ type Run struct {
 	Copied
 }
 
-// CleanUp returns a run that only puts settings back. since counts as its last progress.
-func CleanUp(since time.Time) *Run {
-	r := &Run{Schedule: &schedule.Schedule{}, Unsaved: true, Advanced: since}
-	r.Rate = settings.Unthrottled
+// CleanUp returns a run that only puts settings back, and whose last progress was at
+// the given time. It stands for a finished run with its schedule, if that is not nil.
+func CleanUp(since time.Time, finished Record, s *schedule.Schedule) *Run {
+	r := &Run{Record: finished, Schedule: cmp.Or(s, &schedule.Schedule{}), Unsaved: true, Advanced: since}
+	r.Rate, r.Moves.ended = settings.Unthrottled, r.Schedule.All
+	r.SumBytes()
 	return r
 }
 
