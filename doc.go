@@ -17,6 +17,8 @@
 //   - [github.com/evenkeel-kafka/evenkeel/partitions] has the model, health,
 //     validation, and gates such as SafeToStop.
 //   - [github.com/evenkeel-kafka/evenkeel/partitions/live] reads a snapshot from brokers.
+//   - [github.com/evenkeel-kafka/evenkeel/partitions/live/clientconfig] turns Kafka's
+//     client.properties into options for franz-go.
 //   - [github.com/evenkeel-kafka/evenkeel/partitions/files] reads and writes
 //     snapshots, plans and topic lists.
 //   - [github.com/evenkeel-kafka/evenkeel/partitions/sizing] counts the

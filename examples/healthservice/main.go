@@ -2,7 +2,7 @@
 // cluster's partitions as Prometheus metrics on /metrics, and answers /readyz with
 // 200 only while none is offline, under-replicated or below its min ISR.
 //
-//	healthservice -brokers localhost:9092 -listen localhost:9308
+//	healthservice -brokers localhost:9092 -listen localhost:9308 [-command-config client.properties]
 package main
 
 import (
@@ -21,6 +21,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 	"github.com/evenkeel-kafka/evenkeel/partitions/live"
+	"github.com/evenkeel-kafka/evenkeel/partitions/live/clientconfig"
 )
 
 var (
@@ -101,10 +102,18 @@ func (s service) handler() http.Handler {
 }
 
 func main() {
-	seeds := flag.String("brokers", "localhost:9092", "the cluster's brokers, as `HOST:PORT`[,...]")
+	seeds := flag.String("brokers", "", "the cluster's brokers, as `HOST:PORT`[,...] (default: the file's bootstrap.servers, or localhost:9092)")
+	config := flag.String("command-config", "", "a `FILE` of Kafka client properties, for TLS and SASL")
 	listen := flag.String("listen", "localhost:9308", "the `ADDRESS` to serve on")
 	flag.Parse()
-	client, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(*seeds, ",")...)) // TLS and SASL go here
+	opts, err := clientconfig.Options(*config)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if *seeds != "" {
+		opts = append(opts, kgo.SeedBrokers(strings.Split(*seeds, ",")...))
+	}
+	client, err := kgo.NewClient(opts...)
 	if err != nil {
 		log.Fatal(err)
 	}

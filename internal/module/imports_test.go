@@ -58,6 +58,13 @@ var mayImport = map[string][]string{
 
 	"assigner/reassign/reassigntest": {"internal/executor/cluster", "partitions", "assigner/reassign", "internal/simcluster"},
 	"internal/simcluster":            {"partitions", "assigner/reassign"},
+
+	"partitions/live/clientconfig": append([]string{franz, "golang.org/x/text"}, loginModules...),
+}
+
+// loginModules are linked only by a program that imports clientconfig.
+var loginModules = []string{
+	"github.com/magiconair/properties", "github.com/pavlo-v-chernykh/keystore-go", "software.sslmate.com/src/go-pkcs12",
 }
 
 // anyMayImport lists the small packages of the module that serve all others.

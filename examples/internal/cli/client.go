@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/clientconfig"
+	"github.com/evenkeel-kafka/evenkeel/partitions/live/clientconfig"
 	"github.com/evenkeel-kafka/evenkeel/zk"
 )
 
@@ -82,29 +80,9 @@ func (s *Session) ClientOptions() ([]kgo.Opt, error) {
 	if err != nil {
 		return nil, InFile(s.Source.CommandConfig, err)
 	}
-	seeds, err := seedBrokers(s.Source.BrokerAddr, config.UsesTLS())
+	seeds, err := config.SeedBrokers(s.Source.BrokerAddr)
 	if err != nil {
 		return nil, err
 	}
 	return append(opts, kgo.SeedBrokers(seeds...), kgo.ClientID("evenkeel")), nil
-}
-
-func seedBrokers(list string, withTLS bool) ([]string, error) {
-	if strings.Contains(list, "@") {
-		return nil, Invalidf("a broker address takes no user or password; put them in the file for --command-config")
-	}
-	seeds := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	if len(seeds) == 0 {
-		return nil, Invalidf("broker address %q names no host; pass HOST:PORT", list)
-	}
-	for i, seed := range seeds {
-		// Kafka's tools take a listener's name before the host, and ignore it.
-		if name, addr, found := strings.Cut(seed, "://"); found {
-			if !withTLS && strings.HasSuffix(strings.ToUpper(name), "SSL") {
-				return nil, Invalidf("%s asks for TLS, which only security.protocol in the file for --command-config turns on", seed)
-			}
-			seeds[i] = addr
-		}
-	}
-	return seeds, nil
 }

@@ -3,9 +3,10 @@ package cli
 import (
 	"errors"
 	"os"
+	"strings"
 
-	"github.com/evenkeel-kafka/evenkeel/examples/internal/clientconfig"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/partitions/live/clientconfig"
 )
 
 // The variables that stand in for --broker-addr and --command-config.
@@ -52,7 +53,8 @@ func (s *Session) Resolve() error {
 		return err
 	}
 	// A variable is easily forgotten, and the next command may change the cluster.
-	if _, err := seedBrokers(src.BrokerAddr, true); err == nil && IsTerminal(s.Err) {
+	// An address with @ may hold a password, and is refused later.
+	if src.BrokerAddr != "" && !strings.Contains(src.BrokerAddr, "@") && IsTerminal(s.Err) {
 		s.Infof("%s", s.ErrColors().Dim("Cluster, from the environment: "+render.Safe(src.BrokerAddr)))
 	}
 	return nil

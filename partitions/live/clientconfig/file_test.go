@@ -89,7 +89,7 @@ func TestSampleInlinePEM(t *testing.T) {
 		only := x509.NewCertPool()
 		only.AddCert(s.certs[0])
 		d, err := f.dialer()
-		if err != nil || !f.UsesTLS() || !d.roots.Equal(only) || d.checkHost {
+		if err != nil || !f.usesTLS() || !d.roots.Equal(only) || d.checkHost {
 			t.Errorf("%s: %+v, %v", name, d, err)
 		}
 		wantError(t, d.verify([]*x509.Certificate{broker.Cert}, "127.0.0.1"), "unknown authority")

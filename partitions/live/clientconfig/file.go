@@ -77,8 +77,7 @@ func (f File) protocol() string {
 // Empty reports whether the file sets nothing, which Kafka takes for plaintext.
 func (f File) Empty() bool { return len(f.props) == 0 }
 
-// UsesTLS reports whether the file asks for TLS.
-func (f File) UsesTLS() bool { return f.protocol() == "SSL" || f.protocol() == "SASL_SSL" }
+func (f File) usesTLS() bool { return f.protocol() == "SSL" || f.protocol() == "SASL_SSL" }
 
 func (f File) usesSASL() bool { return f.protocol() == "SASL_PLAINTEXT" || f.protocol() == "SASL_SSL" }
 
@@ -92,7 +91,7 @@ func (f File) Options() ([]kgo.Opt, error) {
 		opts            []kgo.Opt
 		tlsErr, saslErr error
 	)
-	if f.UsesTLS() {
+	if f.usesTLS() {
 		var d dialer
 		d, tlsErr = f.dialer()
 		opts = append(opts, kgo.Dialer(d.dial))
@@ -118,7 +117,7 @@ var (
 func (f File) checkProtocol() error {
 	const choices = "PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL"
 	if p := f.get("security.protocol"); p.line > 0 {
-		if !f.UsesTLS() && !f.usesSASL() && !strings.EqualFold(p.value, "PLAINTEXT") {
+		if !f.usesTLS() && !f.usesSASL() && !strings.EqualFold(p.value, "PLAINTEXT") {
 			return p.errorf("it must be %s, with no quotes, comment or no-break space on the line", choices)
 		}
 		return nil
@@ -151,7 +150,7 @@ func (f File) checkSupported() error {
 		classes = append(classes, "sasl.client.callback.handler.class", "sasl.login.callback.handler.class", "sasl.login.class")
 		foreign["sasl.mechanisms"], foreign["sasl.username"] = "sasl.mechanism", "sasl.jaas.config"
 	}
-	if f.UsesTLS() {
+	if f.usesTLS() {
 		classes = append(classes, "ssl.engine.factory.class")
 		foreign["ssl.ca.location"], foreign["ssl.certificate.location"] = "ssl.truststore.location", "ssl.keystore.location"
 	}

@@ -73,8 +73,8 @@ func (f File) diagnose(err error) (cause, finding, advice string) {
 		return "invalid large response size", "TLS expected: the broker speaks TLS on this port", f.useProtocol(true, f.usesSASL())
 	case !isClosed:
 	case strings.Contains(text, "is SASL missing") && !f.usesSASL():
-		return closed.Error(), "SASL expected: the broker hung up on the first request that needs a login", f.useProtocol(f.UsesTLS(), true)
-	case strings.Contains(text, "is TLS missing") && !f.UsesTLS():
+		return closed.Error(), "SASL expected: the broker hung up on the first request that needs a login", f.useProtocol(f.usesTLS(), true)
+	case strings.Contains(text, "is TLS missing") && !f.usesTLS():
 		return closed.Error(), "TLS expected, most likely: the broker hung up on a plaintext request", f.useProtocol(true, f.usesSASL())
 	case strings.Contains(text, "is TLS missing"):
 		return closed.Error(), "the broker hung up after the TLS handshake, as it does when it wants a client certificate that it trusts", "check ssl.keystore.location"

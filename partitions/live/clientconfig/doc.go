@@ -1,0 +1,10 @@
+// Package clientconfig turns the client.properties that Kafka's own tools take
+// with --command-config into options for a franz-go client. [Options] does that
+// in one call. [Read] gives a [File], which also explains a failed handshake.
+//
+// A file that asks for something unsupported is refused, never served with less
+// security. No error holds a password, key or token.
+//
+// No other package of the library imports this one, so a program that does not
+// import it links none of its dependencies.
+package clientconfig
