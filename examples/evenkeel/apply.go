@@ -28,6 +28,7 @@ The run is journalled. After Ctrl-C, a crash or a stall, running moves go on, th
 and the same command resumes. What makes data less safe needs an --allow flag of its own,
 which --yes does not give. So does a plan that breaks the rules, if --rules gives any.`,
 		Example: `  evenkeel apply plan.json --broker-addr localhost:9092 --dry-run
+  evenkeel apply plan.json --snapshot cluster.json --dry-run
   evenkeel apply plan.json --broker-addr localhost:9092 --throttle 100MiB --yes`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -42,6 +43,9 @@ which --yes does not give. So does a plan that breaks the rules, if --rules give
 			f.opts.Rules, err = a.LoadRules(ctx)
 			if err != nil {
 				return err
+			}
+			if a.HasSource() && !a.IsLive() {
+				return a.checkOnSnapshot(ctx, plan, f)
 			}
 			ex, err := a.ExecutorToChange(ctx, f.dryRun)
 			if err != nil {
