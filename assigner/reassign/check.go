@@ -44,7 +44,7 @@ func (a *application) check(ctx context.Context) (p Preview, d run.Draft, err er
 
 // checkRun is check for the plan of the unfinished run.
 func (a *application) checkRun(ctx context.Context, state run.State) (Preview, error) {
-	v, err := a.readAll(ctx, false, a.opts.Demoted)
+	v, err := a.readAll(ctx, len(state.Run.Schedule.Small) > 0, a.opts.Demoted) // sizes tell which are still small
 	if err != nil {
 		return Preview{}, err
 	}
@@ -72,7 +72,7 @@ func (a *application) checkRun(ctx context.Context, state run.State) (Preview, e
 }
 
 func (a *application) preview(r *run.Run, v *cluster.View) Preview {
-	return previewOf(r, v, a.runOptions(run.Everything).Limits, !a.opts.NoElect)
+	return previewOf(r, v, a.opts.limits(), !a.opts.NoElect)
 }
 
 // checkResume adds what speaks against taking up the unfinished run. A plan for

@@ -52,8 +52,8 @@
 // already, fails a check for good, is refused, or is cancelled before it starts. One
 // that is running when its run begins goes straight from Waiting to Running.
 //
-// The window is the limit on moves that copy at one time. A move is throttled before
-// it is submitted, and until it has ended. While it is Running it copies, then gets
+// The window is the limit on moves that copy at one time; see [Options.MaxMoves].
+// A move is throttled before it is submitted, and until it has ended. While it is Running it copies, then gets
 // the order of its replicas, then its leader. While it is Reverting, Kafka has dropped
 // its new replicas and it gets its original order back. [Progress] counts the first
 // two phases as Waiting, and the next three as Moving.

@@ -54,15 +54,18 @@ type call struct {
 	*connection
 	opts  Options // with their defaults
 	began time.Time
+	// pollGiven says that the caller chose the PollInterval, which then holds for small moves too.
+	pollGiven bool
 }
 
 func (e *Executor) newCall(ctx context.Context, opts Options) (call, error) {
+	pollGiven := opts.PollInterval != 0
 	opts, err := opts.filled()
 	if err != nil {
 		return call{}, err
 	}
 	c, err := e.connect(ctx)
-	return call{c, opts, time.Now().UTC()}, err
+	return call{c, opts, time.Now().UTC(), pollGiven}, err
 }
 
 func (c call) tell(events ...Event) {

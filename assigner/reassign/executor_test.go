@@ -213,6 +213,7 @@ func TestWindow(t *testing.T) {
 		risky, reorder := b.Add("z", 1000, 0, 3), b.Add("z", 1000, 0, 1)
 		plan.Partitions = append(plan.Partitions, change(risky, 0, 2), change(reorder, 1, 0))
 		b.Kill(3)
+		b.opts.MaxMoves = reassign.DefaultMoves // so that small moves count
 		b.step(plan)
 		b.wantOn(risky, 0, 2)
 		b.wantOn(reorder, 1, 0)
@@ -533,6 +534,7 @@ func TestPollingCost(t *testing.T) {
 	type cost struct{ requests, writes, bytes int }
 	measure := func(name string, count int) (worst cost) {
 		simulate(t, name, func(b *bench) {
+			b.opts.MaxMoves = reassign.DefaultMoves // so that small moves count
 			var plan partitions.Plan
 			for i := range count {
 				id := b.Add(fmt.Sprintf("t%05d", i/100), int64(1000+i%3*1000), int32(i%2))

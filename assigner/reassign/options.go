@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -22,6 +23,7 @@ const (
 	DefaultThrottle       int64 = 50 << 20 // bytes per second and broker
 	DefaultMovesPerBroker       = 5
 	DefaultMoves                = 50
+	DefaultSmallMoves           = 500 // of under 1 MiB, beside the others
 	DefaultDiskPercent          = partitions.DefaultDiskPercent
 	DefaultStallTimeout         = 30 * time.Minute
 	DefaultRetentionWait        = 6 * time.Minute // brokers look for old segments every five
@@ -35,6 +37,9 @@ type Options struct {
 	// they leave), and in the cluster. With all three [Unlimited], the first step
 	// submits the whole plan, as far as Kafka's throttle lists can hold it: about
 	// 1,000 partitions of one topic.
+	//
+	// With none of these four given, a move that is known to copy less than 1 MiB
+	// counts only against [DefaultSmallMoves]. With any given, every move counts.
 	MaxMovesIn, MaxMovesOut, MaxMoves int
 	OneTopicAtATime                   bool
 
@@ -76,7 +81,8 @@ type Options struct {
 
 	// StallTimeout is how long a call that waits goes on with no progress anywhere.
 	StallTimeout time.Duration
-	// PollInterval is the pause between steps that find nothing to do; 0 is a second.
+	// PollInterval is the pause between steps that find nothing to do. 0 is a second,
+	// or less while a small move is about to end.
 	PollInterval time.Duration
 	// OnEvent may be nil. It is called by the goroutine that steps, which waits for it.
 	// It may call SetThrottle and CancelStep of the same Executor, and whatever only reads.
@@ -94,7 +100,7 @@ type Consent struct {
 	RuleBreach bool `json:"-"`
 }
 
-// filled checks the options and fills in their defaults, but for the rates.
+// filled checks the options and fills in their defaults, but for the rates and the limits on moves.
 func (o Options) filled() (Options, error) {
 	var errs []error
 	if min(o.MaxMovesIn, o.MaxMovesOut, o.MaxMoves) < Unlimited {
@@ -109,20 +115,30 @@ func (o Options) filled() (Options, error) {
 	if min(o.StallTimeout, o.PollInterval, o.RetentionWait) < 0 {
 		errs = append(errs, invalid.Errorf("a time to wait is negative"))
 	}
+	o.MaxDiskPercent = cmp.Or(o.MaxDiskPercent, DefaultDiskPercent)
+	o.StallTimeout = cmp.Or(o.StallTimeout, DefaultStallTimeout)
+	o.RetentionWait = cmp.Or(o.RetentionWait, DefaultRetentionWait)
+	o.PollInterval = cmp.Or(o.PollInterval, time.Second)
+	return o, errors.Join(errs...)
+}
+
+// limits returns the window. Small moves have room of their own only if the caller
+// has left all of it to us.
+func (o Options) limits() run.Limits {
 	limit := func(n, byDefault int) int {
 		if n == Unlimited {
 			return math.MaxInt
 		}
 		return cmp.Or(n, byDefault)
 	}
-	o.MaxMovesIn = limit(o.MaxMovesIn, DefaultMovesPerBroker)
-	o.MaxMovesOut = limit(o.MaxMovesOut, DefaultMovesPerBroker)
-	o.MaxMoves = limit(o.MaxMoves, DefaultMoves)
-	o.MaxDiskPercent = cmp.Or(o.MaxDiskPercent, DefaultDiskPercent)
-	o.StallTimeout = cmp.Or(o.StallTimeout, DefaultStallTimeout)
-	o.RetentionWait = cmp.Or(o.RetentionWait, DefaultRetentionWait)
-	o.PollInterval = cmp.Or(o.PollInterval, time.Second)
-	return o, errors.Join(errs...)
+	l := run.Limits{
+		MaxIn: limit(o.MaxMovesIn, DefaultMovesPerBroker), MaxOut: limit(o.MaxMovesOut, DefaultMovesPerBroker),
+		MaxMoves: limit(o.MaxMoves, DefaultMoves), OneTopicAtATime: o.OneTopicAtATime,
+	}
+	if cmp.Or(o.MaxMovesIn, o.MaxMovesOut, o.MaxMoves) == 0 && !o.OneTopicAtATime {
+		l.MaxSmall = DefaultSmallMoves
+	}
+	return l
 }
 
 // soon is the pause after a step that acted, for brokers to learn of it.

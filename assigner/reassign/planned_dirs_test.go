@@ -76,7 +76,7 @@ func TestWhatThePlannerAcceptsIsCarriedOut(t *testing.T) {
 		named := 0
 		for seed := range seeds {
 			simulate(t, fmt.Sprint(name, "/", seed), func(b *bench) {
-				b.Speed = diskBytes / 10
+				b.Speed, b.opts.MaxMoves = diskBytes/10, reassign.DefaultMoves
 				b.fillDirs(rand.New(rand.NewPCG(seed, 12)))
 				if seed%5 == 4 {
 					b.Cordoned = map[int32][]string{1: {"/b"}}

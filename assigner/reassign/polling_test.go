@@ -48,9 +48,12 @@ func BenchmarkPollingRound(b *testing.B) {
 	for _, count := range []int{200, 200_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			c := &frozenCluster{sim: newSim(4)}
+			for _, dirs := range c.Dirs {
+				dirs[0].TotalBytes, dirs[1].TotalBytes = 1<<40, 1<<40
+			}
 			var plan partitions.Plan
 			for i := range count {
-				plan.Partitions = append(plan.Partitions, change(c.Add(fmt.Sprintf("t%05d", i/100), 1000, int32(i%2)), int32(2+i%2)))
+				plan.Partitions = append(plan.Partitions, change(c.Add(fmt.Sprintf("t%05d", i/100), 1<<20, int32(i%2)), int32(2+i%2)))
 			}
 			ctx, stop := context.WithCancel(b.Context())
 			defer stop()

@@ -41,6 +41,8 @@ type Preview struct {
 	// Moves are what is left to do, in the order in which it would start.
 	Moves []Move `json:"moves"`
 	Bytes int64  `json:"bytes"` // to copy, where sizes are known
+	// SmallMoves counts the moves that only [DefaultSmallMoves] limits.
+	SmallMoves int `json:"small_moves,omitempty"`
 	// LeaderChanges counts the partitions that get another leader. At each,
 	// producers that do not use acks=all can lose records.
 	LeaderChanges       int   `json:"leader_changes"`
@@ -100,9 +102,13 @@ func previewOf(r *run.Run, v *cluster.View, limits run.Limits, elect bool) Previ
 		line := Move{Change: m.Change(), Bytes: m.TotalBytes(), Copies: m.Copies(), AtRisk: checks.Risk(v, now) > 0, Running: r.Moves.IsActive(i)}
 		line.Replicas, line.From = v.DemotedLast(m.To), slices.Clone(m.From)
 		line.LogDirs = schedule.DirList(line.Replicas, m.Dirs)
-		line.Queued = !line.Running && !window.Fits(m, now.Leader)
+		claim := run.ClaimIn(v, m)
+		if window.IsSmall(claim) {
+			p.SmallMoves++
+		}
+		line.Queued = !line.Running && !window.Fits(claim)
 		if !line.Queued && !line.Running {
-			window.Take(m, now.Leader)
+			window.Take(claim)
 		}
 		p.Moves, p.Bytes = append(p.Moves, line), p.Bytes+line.Bytes
 		if !slices.Contains(m.To, now.Leader) || elect && line.Replicas[0] != now.Leader {

@@ -51,7 +51,7 @@ func (c call) round(ctx context.Context, doc *journal.StateDocument, state run.S
 
 	p := progressOf(report.Run, seen.Now)
 	p.Blocked, p.RetryAfter = report.Blocked, c.opts.PollInterval
-	if report.Acted {
+	if report.Acted || report.EndsSoon && !c.pollGiven {
 		p.RetryAfter = c.opts.soon()
 	}
 	c.tell(eventsOf(report.Events...)...)
@@ -90,7 +90,7 @@ func (c call) decide(ctx context.Context, state run.State, mode run.Mode) (run.R
 func (c call) runOptions(mode run.Mode) run.Options {
 	o := c.opts
 	return run.Options{
-		Mode: mode, Limits: run.Limits{MaxIn: o.MaxMovesIn, MaxOut: o.MaxMovesOut, MaxMoves: o.MaxMoves, OneTopicAtATime: o.OneTopicAtATime},
+		Mode: mode, Limits: o.limits(),
 		DiskPercent: o.MaxDiskPercent, Rules: o.Rules, Allow: checks.Consent(o.Allow), StallTimeout: o.StallTimeout, Configurable: c.can.configs != nil,
 	}
 }

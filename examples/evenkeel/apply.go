@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -179,7 +180,11 @@ func (a *app) summarize(p reassign.Preview, opts reassign.Options) {
 		if p.AtLeast >= time.Second {
 			a.Infof("At that rate it takes at least %s.", p.AtLeast)
 		}
-		a.Infof("Moves at a time: %d into a broker, %d out of it, %d in all.", opts.MaxMovesIn, opts.MaxMovesOut, opts.MaxMoves)
+		a.Infof("Moves at a time: %d into a broker, %d out of it, %d in all.",
+			cmp.Or(opts.MaxMovesIn, reassign.DefaultMovesPerBroker), cmp.Or(opts.MaxMovesOut, reassign.DefaultMovesPerBroker), cmp.Or(opts.MaxMoves, reassign.DefaultMoves))
+		if p.SmallMoves > 0 {
+			a.Infof("Beside those, up to %d at a time of the %s under 1 MiB.", reassign.DefaultSmallMoves, render.Count(p.SmallMoves, "move"))
+		}
 	}
 	if p.LeaderChanges > 0 {
 		a.Infof("%s; producers without acks=all can lose records at each.", render.Count(p.LeaderChanges, "leader change"))
@@ -262,11 +267,10 @@ func (f *moveFlags) add(cmd *cobra.Command) {
 	addYesFlag(cmd, &f.yes)
 	flags.Var((*rateFlag)(&o.ThrottleBytesPerSec), "throttle", "per broker and second, such as 100MiB, or off (default 50MiB, or that of the run that is resumed)")
 	flags.Var((*rateFlag)(&o.LogDirThrottleBytesPerSec), "log-dir-throttle", "the same for moves between log directories (default that of --throttle)")
-	o.MaxMovesIn, o.MaxMovesOut, o.MaxMoves = reassign.DefaultMovesPerBroker, reassign.DefaultMovesPerBroker, reassign.DefaultMoves
 	o.MaxDiskPercent = reassign.DefaultDiskPercent
-	flags.Var((*positiveFlag)(&o.MaxMovesIn), "max-moves-in", "moves into one broker at a time")
-	flags.Var((*positiveFlag)(&o.MaxMovesOut), "max-moves-out", "moves out of one broker at a time")
-	flags.Var((*positiveFlag)(&o.MaxMoves), "max-moves", "moves in the cluster at a time")
+	flags.Var((*positiveFlag)(&o.MaxMovesIn), "max-moves-in", fmt.Sprintf("moves into one broker at a time (default %d)", reassign.DefaultMovesPerBroker))
+	flags.Var((*positiveFlag)(&o.MaxMovesOut), "max-moves-out", fmt.Sprintf("moves out of one broker at a time (default %d)", reassign.DefaultMovesPerBroker))
+	flags.Var((*positiveFlag)(&o.MaxMoves), "max-moves", fmt.Sprintf("moves in the cluster at a time (default %d, and with no limit given, %d more of under 1 MiB)", reassign.DefaultMoves, reassign.DefaultSmallMoves))
 	flags.BoolVar(&o.OneTopicAtATime, "one-topic-at-a-time", false, "copy the partitions of only one topic at a time")
 	flags.Var((*positiveFlag)(&o.MaxDiskPercent), "max-disk-percent", "how full a move may make a disk; 100 turns the check off")
 	flags.BoolVar(&o.NoElect, "no-elect", false, "do not elect the preferred leaders")

@@ -44,7 +44,11 @@ func Launch(ctx context.Context, cfg Config) (*Cluster, error) {
 }
 
 func (c *Cluster) launch(ctx context.Context) (err error) {
-	c.runner, err = newRunner(ctx, c.cfg.version())
+	if c.cfg.Links {
+		c.runner, err = newLinkRunner(ctx, c.cfg.version())
+	} else {
+		c.runner, err = newRunner(ctx, c.cfg.version())
+	}
 	if err != nil {
 		return err
 	}
@@ -120,7 +124,7 @@ func (c *Cluster) Dir() string { return c.dir }
 func (c *Cluster) Addrs() []string {
 	var addrs []string
 	for _, n := range c.running() {
-		addrs = append(addrs, address(n.port))
+		addrs = append(addrs, n.address(n.port))
 	}
 	return addrs
 }
@@ -129,7 +133,7 @@ func (c *Cluster) Addrs() []string {
 func (c *Cluster) Addr() string { return strings.Join(c.Addrs(), ",") }
 
 // BrokerAddr returns one broker's plaintext address, which restarts do not change.
-func (c *Cluster) BrokerAddr(id int32) string { return address(c.broker(id).port) }
+func (c *Cluster) BrokerAddr(id int32) string { return c.broker(id).address(c.broker(id).port) }
 
 // ListenerAddr is [Cluster.Addr] for one of [Config.Listeners].
 func (c *Cluster) ListenerAddr(name string) string {
@@ -139,18 +143,20 @@ func (c *Cluster) ListenerAddr(name string) string {
 	}
 	var addrs []string
 	for _, n := range c.running() {
-		addrs = append(addrs, address(n.extraPorts[i]))
+		addrs = append(addrs, n.address(n.extraPorts[i]))
 	}
 	return strings.Join(addrs, ",")
 }
 
 // ZooKeeperAddr returns host:port/chroot for a [Config.ZooKeeper] cluster.
-func (c *Cluster) ZooKeeperAddr() string { return address(c.controller.port) + zooKeeperChroot }
+func (c *Cluster) ZooKeeperAddr() string {
+	return c.controller.address(c.controller.port) + zooKeeperChroot
+}
 
 // LogDirs returns a broker's two log directories, as the broker names them.
 func (c *Cluster) LogDirs(id int32) []string { return c.broker(id).logDirs() }
 
-func address(port int) string { return fmt.Sprintf("%s:%d", loopback, port) }
+func (n *node) address(port int) string { return fmt.Sprintf("%s:%d", n.host, port) }
 
 func (c *Cluster) broker(id int32) *node {
 	c.mu.Lock()

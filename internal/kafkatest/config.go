@@ -48,6 +48,11 @@ type Config struct {
 
 	// Version selects another release than the usual one, such as "2.8.2".
 	Version string
+
+	// Links runs each node as a process in a network namespace of its own, for
+	// [Cluster.LimitLinks]. The test must itself run as root in a new one, as with
+	// go test -exec 'unshare --net', and Kafka's jars must be in the cache already.
+	Links bool
 }
 
 // Matrix returns a cluster of each release that evenkeel supports, oldest first.
@@ -196,10 +201,10 @@ func (c *Cluster) brokerProperties(n *node) map[string]string {
 		bound = append(bound, fmt.Sprintf("%s://%s:%d", name, c.runner.bindHost(), port))
 		advertised = append(advertised, fmt.Sprintf("%s://%s:%d", name, host, port))
 	}
-	listen(clientListener, loopback, n.port)
+	listen(clientListener, n.host, n.port)
 	listen(peerListener, c.runner.peerHost(n.name), n.peerPort)
 	for i, l := range c.cfg.Listeners {
-		listen(l.Name, loopback, n.extraPorts[i])
+		listen(l.Name, n.host, n.extraPorts[i])
 	}
 	factor := strconv.Itoa(min(3, len(c.cfg.Brokers)))
 

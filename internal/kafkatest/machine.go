@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -92,7 +93,7 @@ func freePorts(count int) ([]int, error) {
 	for range portsPerSlot {
 		port := firstPort + machine.slot*portsPerSlot + machine.ports%portsPerSlot
 		machine.ports++
-		l, err := net.Listen("tcp", address(port))
+		l, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
 		if err != nil {
 			continue
 		}

@@ -30,6 +30,7 @@ type node struct {
 	name       string
 	dir        string
 	plugins    string // the path of a jar, if the cluster has plug-ins
+	host       string // where clients reach it
 	port       int
 	peerPort   int
 	extraPorts []int       // parallel to Config.Listeners
@@ -63,9 +64,12 @@ func (c *Cluster) newNode(b Broker, name string) (*node, error) {
 	}
 	n := &node{
 		Broker: b, name: name, dir: filepath.Join(c.dir, name), plugins: c.plugins,
-		port: ports[0], peerPort: ports[1], extraPorts: ports[2:],
+		host: loopback, port: ports[0], peerPort: ports[1], extraPorts: ports[2:],
 	}
-	n.probe, err = kgo.NewClient(kgo.SeedBrokers(address(n.port)))
+	if c.cfg.Links {
+		n.host = c.runner.peerHost(name)
+	}
+	n.probe, err = kgo.NewClient(kgo.SeedBrokers(n.address(n.port)))
 	return n, err
 }
 

@@ -46,13 +46,19 @@ func (r *processRunner) command(mainClass string, args ...string) []string {
 }
 
 func (r *processRunner) start(_ context.Context, n *node, mainClass string, flags []string) (jvm, error) {
+	return r.startThrough(nil, n, mainClass, flags)
+}
+
+// startThrough is start by way of a command that ends by replacing itself with the JVM.
+func (r *processRunner) startThrough(wrapper []string, n *node, mainClass string, flags []string) (jvm, error) {
 	p := &process{logFile: filepath.Join(n.dir, "node.log"), done: make(chan struct{})}
 	out, err := os.OpenFile(p.logFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = out.Close() }()
-	p.cmd = exec.Command(r.java, append(flags, "-cp", n.classPath(r.classPath), mainClass, n.configFile())...)
+	argv := slices.Concat(wrapper, []string{r.java}, flags, []string{"-cp", n.classPath(r.classPath), mainClass, n.configFile()})
+	p.cmd = exec.Command(argv[0], argv[1:]...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = n.dir, out, out
 	if err := p.cmd.Start(); err != nil {
 		return nil, err

@@ -52,11 +52,12 @@ func (s *step) admit(candidates []int) {
 		case !lists.SameSet(p.Target(), m.To) || len(m.Relocated) > 0:
 			wait = space.Obstacle(m, size)
 		}
-		if wait != "" || !window.Fits(m, p.Leader) {
+		claim := ClaimIn(v, m)
+		if wait != "" || !window.Fits(claim) {
 			s.postpone(i, wait)
 			continue
 		}
-		window.Take(m, p.Leader)
+		window.Take(claim)
 		space.Reserve(m, size)
 		s.start(i, p)
 	}

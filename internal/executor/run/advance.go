@@ -23,6 +23,8 @@ type Report struct {
 	Blocked string
 	// Acted reports a change, whose effect the next step should soon look for.
 	Acted bool
+	// EndsSoon reports a move that is about to end, so that the next step should come soon too.
+	EndsSoon bool
 
 	// Finished reports that every move has ended, and that the settings are back
 	// wherever a broker is up and takes the edit.
@@ -59,7 +61,7 @@ func Advance(ready Ready, answers []Answer, interrupted error) Report {
 		err = nil // the outcomes carry it, once the settings are back
 	}
 
-	report := Report{State: s.state, Run: s.Run, Err: err, Acted: s.acted}
+	report := Report{State: s.state, Run: s.Run, Err: err, Acted: s.acted, EndsSoon: s.endsSoon()}
 	switch {
 	case err == nil && s.opts.Mode != SettingsOnly && s.isOver(failed):
 		report.Finished, report.State = true, s.state.finished(s.now)

@@ -261,7 +261,7 @@ func newMove(v *cluster.View, c partitions.Change, p partitions.Partition) sched
 	}
 	m.Derive()
 	if m.Copies() {
-		m.Bytes, _ = v.Size(p)
+		m.Bytes, m.Sized = v.Size(p)
 	}
 	return m
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
@@ -15,12 +16,16 @@ const (
 	maxReorders = 5000
 	// maxListBytes leaves room for others in a throttle list, which holds 32,767.
 	maxListBytes = 28000
+	// smallMoveTime is how long a small move may take before something is likely to be holding it up.
+	smallMoveTime = 5 * time.Second
 )
 
 // Limits bound the moves that copy at one time. [math.MaxInt] is no limit.
 type Limits struct {
 	MaxIn, MaxOut, MaxMoves int
 	OneTopicAtATime         bool
+	// MaxSmall, unless it is 0, bounds the small moves, and the limits above leave them out.
+	MaxSmall int
 }
 
 // A Window counts the moves that are copying against the limits.
@@ -29,24 +34,45 @@ type Window struct {
 	schedule  *schedule.Schedule
 	throttled bool
 
-	in, out         map[int32]int
-	listBytes       map[string]int
-	moves, reorders int
-	topic           string
+	in, out                map[int32]int
+	listBytes              map[string]int
+	moves, small, reorders int
+	topic                  string
 	// closed has sets of moves that cannot fit, so that a search passes over them.
 	closed []schedule.Set
 }
 
-// Window returns the window with some active moves in it.
-func (r *Run) Window(limits Limits, v *cluster.View, active []int) *Window {
+// A Claim is a move with the facts that decide what room it needs.
+type Claim struct {
+	*schedule.Move
+	leader int32
+	small  bool
+}
+
+// ClaimIn returns a move's claim by what a view shows of its partition.
+func ClaimIn(v *cluster.View, m *schedule.Move) Claim {
+	p, _ := m.In(v)
+	return Claim{m, p.Leader, m.SmallIn(v)}
+}
+
+// plannedClaim returns a move's claim by what its partition was like when the run began.
+func plannedClaim(m *schedule.Move) Claim { return Claim{m, m.Leader, m.Small()} }
+
+// Window returns the window with some of the active moves in it, whose positions
+// rise. The other active moves have arrived, and take room only in the throttle lists.
+func (r *Run) Window(limits Limits, v *cluster.View, copying []int) *Window {
 	w := &Window{
 		Limits: limits, schedule: r.Schedule, throttled: r.Rate != settings.Unthrottled,
 		in: map[int32]int{}, out: map[int32]int{}, listBytes: map[string]int{},
 	}
-	for _, i := range active {
-		if m := r.move(i); m.Copies() {
-			p, _ := m.In(v)
-			w.Take(m, p.Leader)
+	for _, i := range r.Moves.Active() {
+		_, inWindow := slices.BinarySearch(copying, i)
+		switch m := r.move(i); {
+		case !m.Copies():
+		case inWindow:
+			w.Take(ClaimIn(v, m))
+		default:
+			w.listBytes[m.Topic] += listBytes(m)
 		}
 	}
 	return w
@@ -60,43 +86,68 @@ func listBytes(m *schedule.Move) (n int) {
 	return n
 }
 
-// Fits reports whether there is room for a move, whose partition has that leader.
-func (w *Window) Fits(m *schedule.Move, leader int32) bool {
-	if !m.Copies() {
+// IsSmall reports a move that counts against MaxSmall, and not against the other limits.
+func (w *Window) IsSmall(c Claim) bool { return c.small && w.MaxSmall > 0 }
+
+// Fits reports whether there is room for a move.
+func (w *Window) Fits(c Claim) bool {
+	switch {
+	case !c.Copies():
 		return w.reorders < maxReorders || w.MaxMoves == math.MaxInt
+	case w.throttled && w.listBytes[c.Topic]+listBytes(c.Move) > maxListBytes:
+		return false
+	case w.IsSmall(c):
+		return w.small < w.MaxSmall
 	}
 	return w.moves < w.MaxMoves &&
-		(!w.OneTopicAtATime || w.topic == "" || w.topic == m.Topic) &&
-		!slices.ContainsFunc(m.Into, func(b int32) bool { return w.in[b] >= w.MaxIn }) &&
-		!slices.ContainsFunc(m.Sources(leader), func(b int32) bool { return w.out[b] >= w.MaxOut }) &&
-		(!w.throttled || w.listBytes[m.Topic]+listBytes(m) <= maxListBytes)
+		(!w.OneTopicAtATime || w.topic == "" || w.topic == c.Topic) &&
+		!slices.ContainsFunc(c.Into, func(b int32) bool { return w.in[b] >= w.MaxIn }) &&
+		!slices.ContainsFunc(c.Sources(c.leader), func(b int32) bool { return w.out[b] >= w.MaxOut })
 }
 
 // Take counts a move, whether or not it fits.
-func (w *Window) Take(m *schedule.Move, leader int32) {
-	if !m.Copies() {
+func (w *Window) Take(c Claim) {
+	if !c.Copies() {
 		w.reorders++
-		w.closeIf(!w.Fits(m, leader), func() schedule.Set { return w.schedule.All.Minus(w.schedule.Copying) })
+		w.closeIf(!w.Fits(c), func() schedule.Set { return w.schedule.All.Minus(w.schedule.Copying) })
 		return
 	}
-	w.closeIf(w.OneTopicAtATime && w.topic == "", func() schedule.Set { return w.schedule.Copying.Minus(w.schedule.OfTopic(m.Topic)) })
-	w.moves, w.topic = w.moves+1, m.Topic
-	w.closeIf(w.moves == w.MaxMoves, func() schedule.Set { return w.schedule.Copying })
-	w.listBytes[m.Topic] += listBytes(m)
-	for _, b := range m.Into {
+	w.listBytes[c.Topic] += listBytes(c.Move)
+	if w.IsSmall(c) {
+		w.small++
+		w.closeIf(w.small == w.MaxSmall, func() schedule.Set { return w.schedule.Small })
+		return
+	}
+	w.closeIf(w.OneTopicAtATime && w.topic == "", func() schedule.Set { return w.limited(w.schedule.Copying.Minus(w.schedule.OfTopic(c.Topic))) })
+	w.moves, w.topic = w.moves+1, c.Topic
+	w.closeIf(w.moves == w.MaxMoves, func() schedule.Set { return w.limited(w.schedule.Copying) })
+	for _, b := range c.Into {
 		w.in[b]++
-		w.closeIf(w.in[b] == w.MaxIn, func() schedule.Set { return w.schedule.Into[b] })
+		w.closeIf(w.in[b] == w.MaxIn, func() schedule.Set { return w.limited(w.schedule.Into[b]) })
 	}
-	for _, b := range m.Sources(leader) {
+	for _, b := range c.Sources(c.leader) {
 		w.out[b]++
-		w.closeIf(w.out[b] == w.MaxOut, func() schedule.Set { return w.schedule.OutOf[b] })
+		w.closeIf(w.out[b] == w.MaxOut, func() schedule.Set { return w.limited(w.schedule.OutOf[b]) })
 	}
+}
+
+// limited leaves out the moves that only MaxSmall bounds.
+func (w *Window) limited(moves schedule.Set) schedule.Set {
+	if w.MaxSmall == 0 || len(w.schedule.Small) == 0 {
+		return moves
+	}
+	return moves.Minus(w.schedule.Small)
 }
 
 func (w *Window) closeIf(full bool, moves func() schedule.Set) {
 	if full {
 		w.closed = append(w.closed, moves())
 	}
+}
+
+// endsSoon reports that a small move is copying, in a run that has just advanced.
+func (s *step) endsSoon() bool {
+	return s.now.Sub(s.Advanced) < smallMoveTime && slices.ContainsFunc(s.inWindow, s.Schedule.Small.Has)
 }
 
 // A Queue is where the search for moves to start goes on.
@@ -117,12 +168,12 @@ func (s *step) candidates() (picked []int) {
 		for i := range among.Select(from, to, &w.closed) {
 			m := s.move(i)
 			switch down := s.view.Down(m.Into); {
-			case !open.Has(i) || !w.Fits(m, m.Leader):
+			case !open.Has(i) || !w.Fits(plannedClaim(m)):
 			case len(down) > 0:
 				s.block("%s: its target, broker %d, is down; start it, or cancel the run", m.ID, down[0])
 				w.closed = append(w.closed, s.Schedule.Into[down[0]])
 			default:
-				w.Take(m, m.Leader)
+				w.Take(plannedClaim(m))
 				open.Remove(i)
 				picked = append(picked, i)
 			}

@@ -9,6 +9,10 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
+// SmallBytes is what one fetch carries of a partition. A smaller move ends as soon
+// as the brokers have heard of it.
+const SmallBytes = 1 << 20
+
 // A Move is one change of a plan, with what the partition was like beforehand.
 type Move struct {
 	partitions.ID
@@ -22,6 +26,8 @@ type Move struct {
 	FromDirs map[int32]string `json:"from_dirs,omitempty"`
 	Leader   int32            `json:"leader"`
 	Bytes    int64            `json:"bytes,omitempty"` // of one replica
+	// Sized says that Bytes was measured. Without it, 0 may stand for an unknown size.
+	Sized bool `json:"sized,omitempty"`
 	// MinISR is kept for a move that lowers the factor. What could be read once
 	// must be read again before the move starts.
 	MinISR int32 `json:"min_isr,omitempty"`
@@ -53,6 +59,16 @@ func (m *Move) LowersFactor() bool { return len(m.To) < len(m.From) }
 
 // TotalBytes is the size of all of the move's new copies.
 func (m *Move) TotalBytes() int64 { return m.Bytes * int64(len(m.Into)) }
+
+// Small reports whether the move was known to copy less than [SmallBytes] when its run began.
+func (m *Move) Small() bool { return m.Sized && m.TotalBytes() < SmallBytes }
+
+// SmallIn reports whether the move is [Move.Small], and the view shows that it still is.
+func (m *Move) SmallIn(v *cluster.View) bool {
+	p, _ := m.In(v)
+	size, known := v.Size(p)
+	return m.Small() && known && size*int64(len(m.Into)) < SmallBytes
+}
 
 // Sources returns the brokers that the move goes out of: its leader, and those that it leaves.
 func (m *Move) Sources(leader int32) []int32 {

@@ -23,6 +23,7 @@ type Schedule struct {
 
 	All     Set
 	Copying Set // the moves that copy data
+	Small   Set // those of them that are [Move.Small]
 	// These are by broker.
 	Into, OutOf map[int32]Set // the moves that copy into it, and out of it
 	From        map[int32]Set // those of which it has a replica beforehand
@@ -47,6 +48,9 @@ func New(moves []Move) *Schedule {
 		s.All.Add(i)
 		if m.Copies() {
 			s.Copying.Add(i)
+		}
+		if m.Small() {
+			s.Small.Add(i)
 		}
 		if len(m.Added) > 0 {
 			index(s.Replicating, slices.Concat(m.From, m.Added), i)
