@@ -78,7 +78,7 @@ func (s *scanner) documents(member func(nth int, key string) bool) []document {
 			if n := len(docs); n > 0 && docs[n-1].role != proposed {
 				docs[n-1].role = rollback
 			}
-		case strings.HasPrefix(text, "Successfully started"):
+		case strings.HasPrefix(text, "Successfully started") || logDirsProgress.MatchString(text):
 		case (strings.ContainsAny(text, `"]}`) || strings.HasPrefix(text, ",")) && strayJSON.MatchString(text) && !isComment(text) && !isNoise(text):
 			stray.faultf(s.line(), "%s is outside any JSON document; check the brackets before it", quote(text))
 		case len(docs) > 0 && docs[len(docs)-1].role == unlabelled && text != "" && len(s.notes) <= maxNotes && !isComment(text) && !isNoise(text):

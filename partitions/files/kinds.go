@@ -43,6 +43,8 @@ var (
 	clientSetting = regexp.MustCompile(`^(security\.protocol|(sasl|ssl)\.[\w.]+)[=:]|-----BEGIN [A-Z ]*PRIVATE KEY`)
 	// kcatLine matches a line that only kcat -L prints.
 	kcatLine = regexp.MustCompile(`^(Metadata\s+for\s.*\(from\s+broker\s|\d+\s+brokers:$|partition\s+\d+,\s+leader\s)`)
+	// logDirsProgress matches what kafka-log-dirs prints before its JSON.
+	logDirsProgress = regexp.MustCompile(`^(Querying brokers for|Received) log director`)
 	// rpkLine matches a line of the summary or the headings of rpk topic describe.
 	rpkLine = regexp.MustCompile(`^PARTITION(S\s+\d+$|\s+LEADER\s+(EPOCH|REPLICAS)\b)`)
 )
@@ -50,7 +52,8 @@ var (
 // otherKind names the form of a file that a reader found nothing in, or returns "".
 // Describe output is read wherever it stands, so it wins over other tools' listings.
 func otherKind(text string) kind {
-	if _, found := findHeading(text); found {
+	h, headed := findHeading(text)
+	if headed && !h.loose {
 		return planKind
 	}
 	const enough = 4096 // of a line, which may be the whole of a huge file
@@ -68,16 +71,21 @@ func otherKind(text string) kind {
 			listing = kcatKind
 		case rpkLine.MatchString(start):
 			listing = rpkKind
-		case strings.HasPrefix(start, "Querying brokers for log directories"):
+		case logDirsProgress.MatchString(start):
 			listing = logDirsKind
 		case onlyNames:
 			onlyNames = isComment(start) || markedForDeletion.MatchString(start)
 		}
 	}
-	if listing == foreign && names > 0 && onlyNames {
+	switch {
+	case listing != foreign:
+		return listing
+	case headed:
+		return planKind
+	case names > 0 && onlyNames:
 		return topicsKind
 	}
-	return listing
+	return foreign
 }
 
 func isDescribeRow(text string) bool {
