@@ -90,5 +90,5 @@ func otherKind(text string) kind {
 
 func isDescribeRow(text string) bool {
 	f := splitFields(text)
-	return f.has(topicField) && f.has(partitionField)
+	return f.has(topicField) && f.has(partitionField) && (f.has(replicasField) || !isNoise(text))
 }
