@@ -18,8 +18,10 @@ import (
 const (
 	requestTimeout = 10 * time.Second
 	alterCluster   = "Alter on the cluster"
-	// preferredElection is the only type ever sent. The other is unclean.
-	preferredElection = 0
+
+	// Kafka's types of election.
+	preferredElection int8 = 0
+	uncleanElection   int8 = 1
 )
 
 // Brokers returns the cluster behind the caller's client. Electing needs the ACL
@@ -33,12 +35,17 @@ func (b brokers) ReadTopics(ctx context.Context, topics []string) (partitions.Sn
 }
 
 func (b brokers) ElectPreferred(ctx context.Context, ids []partitions.ID) (map[partitions.ID]error, error) {
+	return b.elect(ctx, preferredElection, ids)
+}
+
+// elect sends one request, and returns the partitions that were refused.
+func (b brokers) elect(ctx context.Context, electionType int8, ids []partitions.ID) (map[partitions.ID]error, error) {
 	refused := map[partitions.ID]error{}
 	if len(ids) == 0 { // to Kafka, that would mean all
 		return refused, nil
 	}
 	req := kmsg.NewPtrElectLeadersRequest()
-	req.ElectionType, req.TimeoutMillis = preferredElection, int32(requestTimeout.Milliseconds())
+	req.ElectionType, req.TimeoutMillis = electionType, int32(requestTimeout.Milliseconds())
 	position := map[string]int{}
 	for _, id := range ids {
 		at, seen := position[id.Topic]
@@ -76,6 +83,8 @@ func (b brokers) ElectPreferred(ctx context.Context, ids []partitions.ID) (map[p
 				return nil, err
 			case errors.Is(err, kerr.PreferredLeaderNotAvailable):
 				refused[id] = fmt.Errorf("its preferred leader is down, stopping or not in sync (%w)", err)
+			case errors.Is(err, kerr.EligibleLeadersNotAvailable):
+				refused[id] = fmt.Errorf("none of its replicas is on a live broker with a working disk (%w)", err)
 			default:
 				refused[id] = err
 			}

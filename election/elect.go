@@ -45,11 +45,15 @@ type Options struct {
 // Preview returns what [Elect] would find in s, without acting. The partitions
 // that it would hold an election for are Pending.
 func Preview(s partitions.Snapshot, ids []partitions.ID, opts Options) Results {
+	return preview(s, ids, func(v view, id partitions.ID) Result { return v.judge(id, opts.Demoted) })
+}
+
+func preview(s partitions.Snapshot, ids []partitions.ID, judge func(view, partitions.ID) Result) Results {
 	ids = slices.Compact(slices.SortedFunc(slices.Values(ids), partitions.ID.Compare))
 	v := newView(s)
 	results := make(Results, len(ids))
 	for i, id := range ids {
-		results[i] = v.judge(id, opts.Demoted)
+		results[i] = judge(v, id)
 	}
 	return results
 }
@@ -62,16 +66,30 @@ func Preview(s partitions.Snapshot, ids []partitions.ID, opts Options) Results {
 // far. Elections that were already asked for go ahead even if ctx ends. For the
 // partitions that could not be elected, see [Results.Err].
 func Elect(ctx context.Context, c Cluster, ids []partitions.ID, opts Options) (Results, error) {
+	judge := func(v view, id partitions.ID) Result { return v.judge(id, opts.Demoted) }
+	return procedure{c.ReadTopics, judge, c.ElectPreferred}.hold(ctx, ids, opts)
+}
+
+// A procedure is one type of election on one cluster.
+type procedure struct {
+	read func(ctx context.Context, topics []string) (partitions.Snapshot, error)
+	// judge gives Pending for a partition that needs the election, and NotNeeded once it has had it.
+	judge func(view, partitions.ID) Result
+	send  func(context.Context, []partitions.ID) (refused map[partitions.ID]error, err error)
+}
+
+// hold reads the partitions, asks for the elections that they need, and waits for those to show.
+func (p procedure) hold(ctx context.Context, ids []partitions.ID, opts Options) (Results, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	s, err := c.ReadTopics(ctx, topicsOf(ids))
+	s, err := p.read(ctx, topicsOf(ids))
 	if err != nil {
 		return nil, err
 	}
-	results := Preview(s, ids, opts)
+	results := preview(s, ids, p.judge)
 	for batch := range slices.Chunk(results.With(Pending), batchSize) {
-		refused, err := c.ElectPreferred(ctx, batch)
+		refused, err := p.send(ctx, batch)
 		if err != nil {
 			return results, fmt.Errorf("electing leaders: %w", err)
 		}
@@ -81,18 +99,18 @@ func Elect(ctx context.Context, c Cluster, ids []partitions.ID, opts Options) (R
 			}
 		}
 	}
-	return results, confirm(ctx, c, results, opts)
+	return results, p.confirm(ctx, results, opts)
 }
 
 // confirm reads the cluster until no result is Pending.
-func confirm(ctx context.Context, c Cluster, results Results, opts Options) error {
+func (p procedure) confirm(ctx context.Context, results Results, opts Options) error {
 	if opts.Timeout <= 0 {
 		opts.Timeout = defaultTimeout
 	}
 	deadline := time.Now().Add(opts.Timeout)
 	pending := results.With(Pending)
 	for pause := firstPause; len(pending) > 0; pause = min(2*pause, longestPause) {
-		s, err := c.ReadTopics(ctx, topicsOf(pending))
+		s, err := p.read(ctx, topicsOf(pending))
 		if err != nil {
 			return fmt.Errorf("confirming the new leaders: %w", err)
 		}
@@ -102,12 +120,15 @@ func confirm(ctx context.Context, c Cluster, results Results, opts Options) erro
 			if r.Outcome != Pending {
 				continue
 			}
-			now := v.judge(r.ID(), opts.Demoted)
-			now.Previous = r.Previous
+			now := p.judge(v, r.ID())
+			now.Previous, now.Likely = r.Previous, r.Likely
 			switch {
 			case now.Outcome == NotNeeded && now.Leader == r.Previous: // the list was reordered meanwhile
 			case now.Outcome == NotNeeded:
 				now.Outcome = Elected
+			case now.Outcome == Pending && late && now.Leader == partitions.NoLeader:
+				now.Outcome = NotPossible
+				now.Reason = fmt.Sprintf("the election was asked for, but no leader shows after %s; it may still take place", opts.Timeout)
 			case now.Outcome == Pending && late:
 				now.Outcome = NotPossible
 				now.Reason = fmt.Sprintf("the election was asked for, but broker %d still leads after %s", now.Leader, opts.Timeout)

@@ -76,3 +76,19 @@ func ExamplePreview() {
 	// orders-1 not-needed
 	// orders-2 not-possible
 }
+
+func ExamplePreviewUnclean() {
+	// Broker 1 had the only replica that was in sync, and is down.
+	cluster := partitions.Snapshot{
+		Brokers: []partitions.Broker{{ID: 2}, {ID: 3}},
+		Partitions: []partitions.Partition{
+			{Topic: "orders", Replicas: []int32{1, 3, 2}, Leader: partitions.NoLeader, ISR: []int32{1}},
+		},
+	}
+	for _, r := range election.PreviewUnclean(cluster, []partitions.ID{{Topic: "orders"}}) {
+		if r.Outcome == election.Pending {
+			fmt.Printf("%s: broker %d is likely to lead\n", r.ID(), *r.Likely)
+		}
+	}
+	// Output: orders-0: broker 3 is likely to lead
+}

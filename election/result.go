@@ -12,10 +12,10 @@ type Outcome string
 
 // The outcomes.
 const (
-	Elected     Outcome = "elected"      // the preferred leader was seen to take over
-	NotNeeded   Outcome = "not-needed"   // it led already
+	Elected     Outcome = "elected"      // the new leader was seen to take over
+	NotNeeded   Outcome = "not-needed"   // the preferred leader led already; for an unclean election, any did
 	NotPossible Outcome = "not-possible" // see the Reason
-	// Pending means that the preferred leader can take over and has not been seen
+	// Pending means that a new leader can take over and has not been seen
 	// to: in a preview, with Options.NoWait, or when the call failed.
 	Pending Outcome = "pending"
 )
@@ -31,6 +31,9 @@ type Result struct {
 	Leader    int32  `json:"leader"`
 	Preferred int32  `json:"preferred_leader"`
 	Reason    string `json:"reason,omitempty"` // set if the outcome is NotPossible
+	// Likely is the replica that an unclean election was expected to choose. It is
+	// nil for a partition that needs none or can have none.
+	Likely *int32 `json:"likely_leader,omitempty"`
 }
 
 // ID returns the name of the partition.

@@ -95,16 +95,36 @@ func validate(s Snapshot, plan Plan, rules ruleSet) Problems {
 			problems = append(problems, malformed...)
 			continue
 		}
-		switch at := x.find(c.ID()); {
-		case at >= 0:
+		if at := x.find(c.ID()); at >= 0 {
 			problems = append(problems, v.change(s.Partitions[at], c)...)
-		case topics.has(c.Topic):
-			problems = append(problems, c.problem(ProblemUnknownPartition, "topic %s has no partition %d", c.Topic, c.Partition))
-		default:
-			problems = append(problems, c.problem(ProblemUnknownPartition, "%s", topics.unknown(c.Topic)))
+		} else {
+			problems = append(problems, c.unknownPartition(topics))
 		}
 	}
 	return problems
+}
+
+func (c Change) unknownPartition(topics topicNames) Problem {
+	if topics.has(c.Topic) {
+		return c.problem(ProblemUnknownPartition, "topic %s has no partition %d", c.Topic, c.Partition)
+	}
+	return c.problem(ProblemUnknownPartition, "%s", topics.unknown(c.Topic))
+}
+
+// CheckIDs returns an error that names each of the partitions that s does not have.
+// It matches [ErrInvalid].
+func (s Snapshot) CheckIDs(ids []ID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	x, topics := newIndex(s.Partitions), newTopicNames(s)
+	var errs []error
+	for _, id := range ids {
+		if x.find(id) < 0 {
+			errs = append(errs, Change{Topic: id.Topic, Partition: id.Partition}.unknownPartition(topics))
+		}
+	}
+	return spell.FirstErrors(errs, spell.MaxListed)
 }
 
 type validator struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/evenkeel-kafka/evenkeel/election"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
@@ -151,15 +152,18 @@ func (a *app) printPartitions(snap partitions.Snapshot, summary bool, order part
 	return nil
 }
 
-// explainOffline names the brokers to bring back, in one line for each set of them.
+// explainOffline names the brokers to bring back, in one line for each set of them,
+// and then the last resort, if some partition has one.
 func (a *app) explainOffline(snap partitions.Snapshot) {
 	const named = 5
 	live, mayBeUp, waiting := snap.Live(), snap.MayBeUp(), map[string][]string{}
 	var remedies []string
+	var offline []partitions.ID
 	for _, p := range snap.Partitions {
 		if partitions.Classify(p, live).Status != partitions.Offline {
 			continue
 		}
+		offline = append(offline, p.ID())
 		needs := p.Needs(live)
 		conjunction := " or "
 		if len(p.ISR)+len(p.Eligible) == 0 { // nothing tells which of them has the last whole copy
@@ -179,6 +183,13 @@ func (a *app) explainOffline(snap partitions.Snapshot) {
 	}
 	for _, remedy := range remedies {
 		a.Infof("%s %s: %s", a.ErrColors().Red("offline:"), spell.Some(waiting[remedy], named), remedy)
+	}
+	for _, r := range election.PreviewUnclean(snap, offline) {
+		if r.Outcome == election.Pending {
+			a.Infof("Only if that copy is gone for good, a replica that is behind can lead, which loses records. To see which, run:\n"+
+				"  evenkeel elect --partition %s:%d --unclean --dry-run", r.Topic, r.Partition)
+			return
+		}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,7 +30,7 @@ func confirmOnly() {
 // files, and "exits N COMMAND..." runs a command that must end with that code.
 // $UNDIALLED is a broker address for commands that must stop before they connect.
 func TestScripts(t *testing.T) {
-	addr := undialled(t)
+	addr := scripttest.Undialled(t)
 	inputs, err := filepath.Abs("../../partitions/files/testdata/inputs")
 	if err != nil {
 		t.Fatal(err)
@@ -47,27 +46,6 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": scripttest.Exits},
 	})
-}
-
-// undialled returns a loopback address, and fails the test if anything connects to it.
-func undialled(t *testing.T) string {
-	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if conn, err := l.Accept(); err == nil {
-			t.Error("a command connected to $UNDIALLED")
-			_ = conn.Close()
-		}
-	}()
-	t.Cleanup(func() {
-		_ = l.Close()
-		<-done
-	})
-	return l.Addr().String()
 }
 
 func testApp() (a app, out, errs *bytes.Buffer) {

@@ -95,18 +95,19 @@ func (s *Session) LoadTopics(ctx context.Context, path string) ([]string, error)
 	return readFile(ctx, s.Streams, path, files.ReadTopics)
 }
 
-func (s *Session) checkStdin(path string) error {
-	switch {
-	case path == "-" && s.Source.SnapshotFile == "-":
-		return errStdinTaken("--snapshot")
-	case path == "-" && s.Source.LogDirsFile == "-":
-		return errStdinTaken("--log-dirs")
+// LoadIDs reads a list of partitions from a path, or from standard input for "-".
+func (s *Session) LoadIDs(ctx context.Context, path string) ([]partitions.ID, error) {
+	if err := s.checkStdin(path); err != nil {
+		return nil, err
 	}
-	return nil
+	return readFile(ctx, s.Streams, path, files.ReadIDs)
 }
 
-func errStdinTaken(flag string) error {
-	return Invalidf("standard input can hold only one file, and %s takes it; name the other by its path", flag)
+func (s *Session) checkStdin(path string) error {
+	if path == "-" && s.Source.SnapshotFile == "-" {
+		return Invalidf("standard input can hold only one file, and --snapshot takes it; name the other by its path")
+	}
+	return nil
 }
 
 // LoadPlan reads a plan from a path, or from standard input for "-".

@@ -3,6 +3,7 @@ package scripttest
 
 import (
 	"errors"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,17 +15,19 @@ import (
 
 // Run runs the scripts in the testdata of a program under examples. There, $INPUTS
 // is the directory of sample files, and "exits N COMMAND..." runs a command that
-// must end with that code.
+// must end with that code. $UNDIALLED is the address of [Undialled].
 func Run(t *testing.T) {
 	inputs, err := filepath.Abs("../../partitions/files/testdata/inputs")
 	if err != nil {
 		t.Fatal(err)
 	}
+	addr := Undialled(t)
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: os.Getenv("UPDATE_GOLDEN") != "",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("INPUTS", inputs)
+			env.Setenv("UNDIALLED", addr)
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, "state"))
 			return nil
 		},
@@ -46,4 +49,25 @@ func Exits(ts *testscript.TestScript, negated bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// Undialled returns a loopback address, and fails the test if anything connects to it.
+func Undialled(t *testing.T) string {
+	l, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if conn, err := l.Accept(); err == nil {
+			t.Error("a command connected to $UNDIALLED")
+			_ = conn.Close()
+		}
+	}()
+	t.Cleanup(func() {
+		_ = l.Close()
+		<-done
+	})
+	return l.Addr().String()
 }

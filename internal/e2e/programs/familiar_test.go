@@ -24,7 +24,7 @@ const reassignTool = "kafka-reassign-partitions"
 // usePrograms builds them all at once, so that the cluster waits for none later.
 func usePrograms(t *testing.T) *kafkatest.Cluster {
 	t.Helper()
-	kafkatest.NeedPrograms(t, "kafka-assigner", "migrator", reassignTool, "healthservice", "drain")
+	kafkatest.NeedPrograms(t, "kafka-assigner", "migrator", reassignTool, electionTool, "evenkeel", "healthservice", "drain")
 	return kafkatest.Use(t, kafkatest.Config{})
 }
 

@@ -2,6 +2,7 @@ package zookeeper_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +15,7 @@ import (
 
 func TestFamiliarCommandsThroughZooKeeper(t *testing.T) {
 	const tool = "kafka-reassign-partitions"
-	kafkatest.NeedPrograms(t, "kafka-assigner", "migrator", tool)
+	kafkatest.NeedPrograms(t, "kafka-assigner", "migrator", "kafka-leader-election", tool)
 	c := useCluster(t)
 	addr := c.ZooKeeperAddr()
 	c.CreateTopic(t, "familiar", [][]int32{{0, 1}, {1, 0}})
@@ -47,5 +48,14 @@ func TestFamiliarCommandsThroughZooKeeper(t *testing.T) {
 	wantSaid(t, kafkatest.Run(t, tool, append(args, "--execute", "--throttle", "1000000")...), 2, "through brokers")
 	kafkatest.Run(t, tool, append(args, "--execute")...).Want(t, 0)
 	awaitLists([][]int32{{2, 0}, {0, 2}}, tool, append(args, "--verify")...)
+
+	c.Reorder(t, "familiar", [][]int32{{0, 2}, {0, 2}})
+	kafkatest.Run(t, "kafka-leader-election", "--zookeeper", addr, "--election-type", "preferred", "--all-topic-partitions").Want(t, 0)
+	kafkatest.Eventually(t, func() error {
+		if ps := c.Partitions(t, "familiar"); ps[0].Leader != 0 || ps[1].Leader != 0 {
+			return fmt.Errorf("broker 0 does not lead both: %v", ps)
+		}
+		return nil
+	})
 	writes.Verify(t)
 }
