@@ -24,6 +24,7 @@
 //   - [github.com/evenkeel-kafka/evenkeel/partitions/sizing] counts the
 //     partitions that a topic needs.
 //   - [github.com/evenkeel-kafka/evenkeel/assigner] plans.
+//   - [github.com/evenkeel-kafka/evenkeel/assigner/report] writes a plan up for a reviewer.
 //   - [github.com/evenkeel-kafka/evenkeel/assigner/reassign] carries plans out,
 //     throttled and journalled.
 //   - [github.com/evenkeel-kafka/evenkeel/assigner/topics] creates topics and adds

@@ -95,7 +95,11 @@ func partitionsOf(s partitions.Snapshot, topic string) []partitions.Partition {
 func factorsOf(parts []partitions.Partition) []int {
 	factors := map[int]bool{}
 	for _, p := range parts {
-		factors[p.ReplicationFactor()] = true
+		if p.Factor > 0 {
+			factors[int(p.Factor)] = true
+		} else {
+			factors[len(p.Target())] = true
+		}
 	}
 	return slices.Sorted(maps.Keys(factors))
 }

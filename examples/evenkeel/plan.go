@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner"
+	"github.com/evenkeel-kafka/evenkeel/assigner/report"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -57,7 +58,7 @@ Topics with observers or placement constraints are left as they are. A cordoned 
 gains no replica. Every balance obeys --rules, and those that copy also mend what breaks them.`,
 		Example: `  evenkeel plan --sample
   evenkeel plan --broker-addr localhost:9092 --balance load --max-bytes 2TiB --out plan.json
-  evenkeel plan --broker-addr localhost:9092 --balance leaders --out plan.json --report report.json
+  evenkeel plan --broker-addr localhost:9092 --balance leaders --out plan.json --report report.html
   evenkeel plan --broker-addr localhost:9092 --empty-log-dir 3:/data/kafka --out plan.json
   evenkeel plan --broker-addr localhost:9092 --remove 3 --out plan.json
   evenkeel plan --broker-addr localhost:9092 --replace 3:7 --out plan.json
@@ -229,7 +230,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 			return err
 		}
 	}
-	if err := saveReport(f.report, result.Report()); err != nil {
+	if err := saveReport(f.report, report.Input{Snapshot: snap, Plan: result.Plan, Report: result.Report(), Request: opts}); err != nil {
 		return err
 	}
 	if f.out == "-" {

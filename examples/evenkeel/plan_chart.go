@@ -34,6 +34,18 @@ func chartOf(measure assigner.Measure) chart {
 	}
 }
 
+// printChart names the measure below the table, if there is one.
+func (a *app) printChart(im partitions.Impact, measure assigner.Measure) error {
+	a.Infof("")
+	if err := loadTable(im, measure, a.ErrColors()).Write(a.Err, a.ErrColors()); err != nil {
+		return err
+	}
+	if measure != "" {
+		a.Infof("%s", a.ErrColors().Dim("The bars show "+chartOf(measure).name+"."))
+	}
+	return nil
+}
+
 // loadTable shows each broker before and after, with bars of one measure.
 func loadTable(im partitions.Impact, measure assigner.Measure, colors render.Palette) *render.Table {
 	c, most := chartOf(measure), int64(1)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner"
@@ -28,13 +27,9 @@ var planHints = map[assigner.WarningKind]string{
 func (a *app) explainPlan(result assigner.Result, opts assigner.Options, out string) error {
 	im := result.Impact
 	if opts.Balance != assigner.BalanceLogDirs && len(opts.EmptyLogDirs) == 0 { // those leave the brokers as they are
-		a.Infof("")
-		if err := loadTable(im, result.Worst, a.ErrColors()).Write(a.Err, a.ErrColors()); err != nil {
+		if err := a.printChart(im, result.Worst); err != nil {
 			return err
 		}
-	}
-	if result.Worst != "" {
-		a.Infof("%s", a.ErrColors().Dim("The bars show "+chartOf(result.Worst).name+"."))
 	}
 	if err := a.printLogDirImpact(im); err != nil {
 		return err
@@ -72,8 +67,7 @@ func (a *app) explainPlan(result assigner.Result, opts assigner.Options, out str
 	return nil
 }
 
-// describeFloor says how near the least possible a plan's bytes are. It rounds up,
-// so that what it says stays true.
+// describeFloor says how near the least possible a plan's bytes are.
 func describeFloor(bytes, floor int64) string {
 	text := "The plan copies " + render.Bytes(bytes)
 	switch {
@@ -84,8 +78,7 @@ func describeFloor(bytes, floor int64) string {
 	case floor <= 0:
 		return text + "; how near the least possible that is could not be shown"
 	}
-	tenths := math.Ceil(float64(bytes-floor) * 1000 / float64(floor))
-	return fmt.Sprintf("%s, at most %.1f%% more than the least possible", text, tenths/10)
+	return text + ", at most " + spell.PercentAbove(bytes, floor) + " more than the least possible"
 }
 
 func describeRemoval(im partitions.Impact, opts assigner.Options) string {

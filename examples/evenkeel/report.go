@@ -9,14 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/evenkeel-kafka/evenkeel/assigner"
+	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/assigner/report"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 )
 
 // addReportFlag gives cmd the flag whose value goes to checkReport and saveReport.
 func addReportFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "report", "", "write the plan's cost, warnings and brokers to `FILE.json`")
-	cobra.CheckErr(cmd.MarkFlagFilename("report", "json"))
+	cmd.Flags().StringVar(path, "report", "", "write the plan's cost, warnings and brokers to `FILE`: .html for a reviewer, .md for a pull request or .json for a pipeline")
+	cobra.CheckErr(cmd.MarkFlagFilename("report", "html", "md", "json"))
 }
 
 // checkReport refuses a --report that could not be written, or would replace a file
@@ -25,8 +26,8 @@ func (a *app) checkReport(cmd *cobra.Command, path string, own ...string) error 
 	if !cmd.Flags().Changed("report") {
 		return nil
 	}
-	if !strings.EqualFold(filepath.Ext(path), ".json") {
-		return cli.Invalidf("--report writes JSON, so it takes a name that ends in .json, not %q", path)
+	if reportWriter(path) == nil {
+		return cli.Invalidf("--report takes a name that ends in .html, .md or .json, not %q", path)
 	}
 	if dir, err := os.Stat(filepath.Dir(path)); err != nil || !dir.IsDir() {
 		return cli.Invalidf("--report %s: there is no directory %s; create it, or name another file", path, filepath.Dir(path))
@@ -35,7 +36,7 @@ func (a *app) checkReport(cmd *cobra.Command, path string, own ...string) error 
 	if existing != nil && existing.IsDir() {
 		return cli.Invalidf("--report %s is a directory; name a file", path)
 	}
-	for _, other := range append(own, a.Source.SnapshotFile, a.Source.LogDirsFile, a.Source.CommandConfig, a.Traffic.RatesFile, a.RulesPath()) {
+	for _, other := range append(own, a.Source.SnapshotFile, a.Source.CommandConfig, a.Traffic.RatesFile, a.RulesPath()) {
 		if other != "" && sameFile(path, other) {
 			return cli.Invalidf("--report %s would overwrite a file that this command reads or writes; name another file", path)
 		}
@@ -64,14 +65,28 @@ func isOpenOn(stream *os.File, file os.FileInfo) bool {
 	return os.SameFile(info, file)
 }
 
-// saveReport does nothing without a path.
-func saveReport(path string, report assigner.Report) error {
+// saveReport does nothing without a path. Its time is that of apply's default throttle.
+func saveReport(path string, in report.Input) error {
 	if path == "" {
 		return nil
 	}
-	return cli.SaveFile(path, func(w io.Writer) error {
-		out := json.NewEncoder(w)
-		out.SetIndent("", "  ")
-		return out.Encode(report)
-	})
+	in.ThrottleBytesPerSec = reassign.DefaultThrottle
+	return cli.SaveFile(path, func(w io.Writer) error { return reportWriter(path)(w, in) })
+}
+
+// reportWriter returns the form that a file's name asks for, or nil.
+func reportWriter(path string) func(io.Writer, report.Input) error {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".html", ".htm":
+		return report.WriteHTML
+	case ".md":
+		return report.WriteMarkdown
+	case ".json":
+		return func(w io.Writer, in report.Input) error {
+			out := json.NewEncoder(w)
+			out.SetIndent("", "  ")
+			return out.Encode(in.Report)
+		}
+	}
+	return nil
 }

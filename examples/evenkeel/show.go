@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner"
+	"github.com/evenkeel-kafka/evenkeel/assigner/report"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 	"github.com/evenkeel-kafka/evenkeel/partitions/files"
 )
@@ -23,12 +26,13 @@ func newShowCommand(a *app) *cobra.Command {
 
 PLAN is Kafka's reassignment JSON, the saved output of kafka-reassign-partitions --generate
 or of kafka-assigner, or a table; - is standard input. Given a cluster, show also checks
-the plan against it and any --rules, and says what it would move, which --report also
-writes to a file.`,
+the plan against it and any --rules, and gives each row's size and each broker's load before
+and after, which --report also writes to a file. A plan that no longer fits the cluster is
+printed with its faults beside the rows, and the exit code is 2.`,
 		Example: `  evenkeel show plan.json
   evenkeel show generate-output.txt --output json > plan.json
   evenkeel show plan.json --broker-addr localhost:9092
-  evenkeel show plan.json --snapshot cluster.json --report report.json`,
+  evenkeel show plan.json --snapshot cluster.json --report report.html`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := a.checkReport(cmd, reportFile, args[0]); err != nil {
@@ -41,6 +45,7 @@ writes to a file.`,
 		},
 	}
 	addReportFlag(cmd, &reportFile)
+	a.Traffic.AddFlags(cmd.Flags())
 	return cmd
 }
 
@@ -69,30 +74,77 @@ func (a *app) show(ctx context.Context, planFile, reportFile string) error {
 	if err != nil {
 		return err
 	}
-	for _, p := range rules.Validate(snap, plan, demoted) { // these have the lines of the file
+	problems := rules.Validate(snap, plan, demoted) // these have the lines of the file
+	for _, p := range problems {
 		if p.Kind.NeedsConsent() {
 			a.Warnf("%v", p)
 		}
 	}
-	report, err := assigner.Review(snap, plan, assigner.ReviewOptions{Rules: rules, Demoted: demoted})
+	switch {
+	case problems.Err() == nil:
+	case a.json() || problems[0].Kind == partitions.ProblemWrongCluster: // there is no row to mark
+		return cli.InFile(planFile, problems.Err())
+	default:
+		return errors.Join(files.WriteCheckedTable(a.Out, plan, snap, problems), cli.InFile(planFile, briefly(problems, plan)))
+	}
+	review, err := assigner.Review(snap, plan, assigner.ReviewOptions{Rules: rules, Demoted: demoted})
 	if err != nil {
 		return cli.InFile(planFile, err)
 	}
-	for _, w := range report.Warnings {
+	for _, w := range review.Warnings {
 		if w.Kind == assigner.WarningDiskFull {
 			a.Warnf("%s", w.Message)
 		}
 	}
-	if err := saveReport(reportFile, report); err != nil {
+	err = saveReport(reportFile, report.Input{Snapshot: snap, Plan: plan, Report: review, Request: assigner.Options{Rules: rules, Demoted: demoted}})
+	if err != nil {
 		return err
 	}
-	if err := a.printPlan(plan); err != nil {
+	if a.json() {
+		err = files.WritePlan(a.Out, plan)
+	} else {
+		err = files.WriteCheckedTable(a.Out, plan, snap, problems)
+	}
+	if err != nil {
 		return err
 	}
-	if err := a.printLogDirImpact(report.Impact); err != nil {
+	return a.printImpact(review.Impact, plan)
+}
+
+// briefly returns the first few problems that rule a plan out, for a user who has
+// them all in its table.
+func briefly(problems partitions.Problems, plan partitions.Plan) error {
+	const few = 3
+	var errs []error
+	rows := map[partitions.ID]bool{}
+	for _, p := range problems {
+		if !p.Kind.NeedsConsent() {
+			errs, rows[p.ID] = append(errs, p), true
+		}
+	}
+	if len(errs) <= few {
+		return errors.Join(errs...)
+	}
+	return fmt.Errorf("%d of its %s cannot be carried out, and the table marks each:\n%w", len(rows), render.Count(len(plan.Partitions), "row"), spell.FirstErrors(errs, few))
+}
+
+// printImpact sums up a plan whose request is unknown.
+func (a *app) printImpact(im partitions.Impact, plan partitions.Plan) error {
+	if slices.ContainsFunc(im.Brokers, func(b partitions.BrokerImpact) bool { return b.Before != b.After }) {
+		measure := assigner.MeasureReplicas
+		if im.Moves == 0 && im.LeaderChanges > 0 {
+			measure = assigner.MeasureLeaders
+		} else if im.Bytes > 0 && im.UnsizedMoves == 0 {
+			measure = assigner.MeasureDisk
+		}
+		if err := a.printChart(im, measure); err != nil {
+			return err
+		}
+	}
+	if err := a.printLogDirImpact(im); err != nil {
 		return err
 	}
-	a.Infof("%s", describeCost(report.Impact, plan))
+	a.Infof("\n%s", describeCost(im, plan))
 	return nil
 }
 

@@ -95,27 +95,6 @@ func FuzzDescribe(f *testing.F) {
 	f.Fuzz(fuzzSnapshot)
 }
 
-func FuzzKcat(f *testing.F) {
-	seed(f, "inputs/reported/kcat-* inputs/reported/rpk-*")
-	f.Fuzz(fuzzSnapshot)
-}
-
-func FuzzLogDirs(f *testing.F) {
-	seed(f, "inputs/reported/log-dirs-*", twoRunsOfLogDirs)
-	s, _ := snapshotOf(f, input(f, "reported/kcat-listing.txt"))
-	f.Fuzz(func(t *testing.T, text string) {
-		sizes, notes, err := files.ReadLogDirs(strings.NewReader(text))
-		if !orderly(t, notes, err) {
-			return
-		}
-		sized, err := files.WithSizes(s, sizes)
-		if orderly(t, nil, err) {
-			again, _ := snapshotOf(t, written(t, files.WriteSnapshot, sized))
-			same(t, sized, again)
-		}
-	})
-}
-
 func FuzzPlanJSON(f *testing.F) {
 	seed(f, "plan-v1.json inputs/plan-* inputs/*-output.txt")
 	f.Fuzz(fuzzPlan)

@@ -40,7 +40,7 @@ func readTable(text string, h heading) (partitions.Plan, []string, error) {
 	if err := in.err(); err != nil {
 		return partitions.Plan{}, nil, err
 	}
-	for l := range in.linesOf(text) {
+	for l := range lines(text) {
 		switch {
 		case isComment(l.text):
 			in.comment(l)
@@ -141,7 +141,10 @@ func (in *tableReader) below(l line) {
 	c, fault := in.row(l)
 	if fault == "" {
 		in.plan.Partitions = append(in.plan.Partitions, c)
-		in.checkEarly(len(in.plan.Partitions), func(r *report) { r.checkPlan(in.plan) })
+		return
+	}
+	if in.count() >= maxProblems { // the file is refused whatever this line is
+		in.unlisted++
 		return
 	}
 	if h, again := parseHeading(l); again && (!h.loose || !isNoise(l.text)) {
@@ -257,7 +260,11 @@ func (in *tableReader) lists(c *partitions.Change, cell [otherColumn + 1]string)
 // WriteTable writes a plan as a table for people to read and edit, sorted.
 // [ReadPlan] gives the same plan back: the cluster id goes in a comment, and From
 // in a column of its own.
-func WriteTable(w io.Writer, plan partitions.Plan) error {
+func WriteTable(w io.Writer, plan partitions.Plan) error { return writeTable(w, plan, "", nil) }
+
+// writeTable ends the headings with a comment, and each row with its entry in comments.
+func writeTable(w io.Writer, plan partitions.Plan, heading string, comments map[partitions.ID]string) error {
+	ends := append(make([]string, 0, 1+len(plan.Partitions)), heading)
 	rows := make([][otherColumn]string, 1, 1+len(plan.Partitions))
 	rows[0] = [otherColumn]string{"Topic", "Partition", "Replicas", "Log Dirs", "From"}
 	last := logDirsColumn
@@ -278,7 +285,7 @@ func WriteTable(w io.Writer, plan partitions.Plan) error {
 				row[i] = noValue
 			}
 		}
-		rows = append(rows, row)
+		rows, ends = append(rows, row), append(ends, comments[c.ID()])
 	}
 	const widest = 256 // so that one long cell cannot swell every row
 	var widths [otherColumn]int
@@ -292,11 +299,15 @@ func WriteTable(w io.Writer, plan partitions.Plan) error {
 	if plan.ClusterID != "" {
 		_, _ = fmt.Fprintf(out, "# cluster_id: %s\n", quoteCell(plan.ClusterID))
 	}
-	for _, row := range rows {
+	for n, row := range rows {
 		for i, text := range row[:last] {
 			_, _ = fmt.Fprintf(out, "%-*s  ", widths[i], text)
 		}
-		_, _ = fmt.Fprintln(out, row[last])
+		if ends[n] == "" {
+			_, _ = fmt.Fprintln(out, row[last])
+		} else {
+			_, _ = fmt.Fprintf(out, "%-*s  %s\n", widths[last], row[last], ends[n])
+		}
 	}
 	return out.Flush()
 }

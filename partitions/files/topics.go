@@ -60,16 +60,11 @@ func (in *topicsReader) keep(name string) {
 	}
 }
 
-// topicObject is an entry of Kafka's topics JSON.
-var topicObject = object[string]{members: []member[string]{
-	{"topic", required, func(s *scanner, key string, name *string) { *name = s.topicName(key) }},
-}}
-
 func (in *topicsReader) member(_ int, key string) bool {
 	if key != "topics" {
 		return false
 	}
-	for more := in.array(key); more; more = in.more() {
+	for more := in.array(key); more; more = in.next(']') {
 		if in.peek() == '"' {
 			in.keep(in.topicName(key))
 			continue
@@ -77,9 +72,17 @@ func (in *topicsReader) member(_ int, key string) bool {
 		if !in.isObject(key) {
 			continue
 		}
-		var name string
-		topicObject.read(in.scanner, &name)
-		in.keep(name)
+		line, seen := in.line, keySet(0)
+		for more := in.open('}'); more; more = in.next('}') {
+			key := in.key()
+			if key == "topic" {
+				in.keep(in.topicName(key))
+				in.mark(&seen, 1, key)
+			} else {
+				in.skip()
+			}
+		}
+		in.require(line, "", seen, "topic")
 	}
 	return true
 }
@@ -98,7 +101,7 @@ func (in *topicsReader) noteNamesAbove(first int) {
 
 func (in *topicsReader) plainList(text string) {
 	user := "" // of the first shell prompt
-	for l := range in.linesOf(text) {
+	for l := range lines(text) {
 		name := strings.Trim(cutComment(l.text), "\",; \t") // as a spreadsheet leaves it
 		switch {
 		case name == "" || isComment(l.text):
