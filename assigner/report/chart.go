@@ -127,16 +127,21 @@ func (l layout) chart(m measure, title string, s state) chart {
 func (l layout) bandPath(m measure) string {
 	var path strings.Builder
 	for _, rack := range l.racks {
-		for first, end := rack.first, 0; first < rack.end; first = end {
-			band, has := m.bands[m.brokers[first].ID]
-			for end = first + 1; has && end < rack.end; end++ {
-				if next := m.bands[m.brokers[end].ID]; next.Low != band.Low || next.High != band.High {
-					break
+		first := rack.first
+		for i := rack.first; i < rack.end; i++ {
+			band, has := m.bands[m.brokers[i].ID]
+			if !has {
+				first = i + 1
+				continue
+			}
+			if i+1 < rack.end {
+				next, nextHas := m.bands[m.brokers[i+1].ID]
+				if nextHas && next.Low == band.Low && next.High == band.High {
+					continue
 				}
 			}
-			if has {
-				fmt.Fprintf(&path, "M%s %sH%sV%sH%[1]sZ", unit(l.lefts[first]), l.y(band.High), unit(l.lefts[end-1]+l.slot), l.y(band.Low))
-			}
+			fmt.Fprintf(&path, "M%s %sH%sV%sH%[1]sZ", unit(l.lefts[first]), l.y(band.High), unit(l.lefts[i]+l.slot), l.y(band.Low))
+			first = i + 1
 		}
 	}
 	return path.String()
