@@ -77,7 +77,7 @@ type application struct {
 
 func (c call) applying(plan partitions.Plan) *application {
 	return &application{call: c, Proposal: run.Proposal{
-		Plan: plan, Digest: schedule.Digest(plan), Rates: c.opts.rates(), DefaultRate: DefaultThrottle, ResendCancelled: c.opts.ResendCancelled,
+		Plan: plan, Digest: schedule.Digest(plan), Rates: c.opts.rates(), DefaultRate: DefaultThrottle, ResendCancelled: c.opts.ResendCancelled, By: c.by(),
 	}}
 }
 
@@ -104,6 +104,10 @@ func (a *application) drive(ctx context.Context, step func() (Progress, error)) 
 		})
 		if !p.Finished && !errors.Is(err, ErrConflict) {
 			err = errors.Join(err, undoCuts())
+		}
+		if !p.Finished && a.last != nil && a.number != 0 && a.last.State.Run != nil {
+			r := a.last.State.Run
+			p.Results = resultsOf(r.Schedule, r.SoFar(), r.Schedule.All)
 		}
 		return p, err
 	})

@@ -214,7 +214,7 @@ func (c *cancellation) afterRun(ctx context.Context, doc *journal.StateDocument,
 			return p, err
 		}
 		err = unrestoredErr(report)
-	case s != nil && state.Run == nil && time.Since(state.Finished[len(state.Finished)-1].Ended) < 5*time.Second:
+	case s != nil && state.Run == nil && time.Since(state.Finished[len(state.Finished)-1].Ended).Abs() < 5*time.Second:
 		return Progress{RetryAfter: c.opts.soon()}, nil // its process is about to let go
 	}
 	p.Finished = true

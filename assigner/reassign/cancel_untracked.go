@@ -21,7 +21,7 @@ func (c *cancellation) readUntracked(ctx context.Context, r *run.Run) (*cluster.
 	v, err := c.readAll(ctx, true, c.opts.Demoted)
 	var last *schedule.Schedule
 	if err == nil && c.Plan != nil {
-		_, last, err = c.lastRun(ctx, schedule.Digest(*c.Plan))
+		_, last, err = c.lastRun(ctx, ofPlan(schedule.Digest(*c.Plan)))
 	}
 	if err != nil {
 		return nil, nil, err
@@ -120,7 +120,7 @@ func (c *cancellation) withUntracked(ctx context.Context, p Progress) Progress {
 // record journals a change that belongs to no run. Such a change is a way out of
 // trouble, so it goes ahead though the journal cannot be written.
 func (c call) record(ctx context.Context, change journal.Change) {
-	change.At = time.Now().UTC()
+	change.At, change.By = time.Now().UTC(), c.by()
 	if err := c.store.Record(ctx, change); err != nil {
 		c.warn("this change goes ahead with no record of it: %v", err)
 	}

@@ -126,7 +126,7 @@ func (a *application) readForDraft(ctx context.Context, state run.State) (*clust
 	if _, err := a.opts.Rules.Check(v.Snapshot); err != nil {
 		return nil, err
 	}
-	a.Last, a.LastSchedule, err = a.lastFinished(ctx, state, func(f run.Record) bool { return slices.Contains(f.Plans, a.Digest) })
+	a.Last, a.LastSchedule, err = a.lastFinished(ctx, state, ofPlan(a.Digest))
 	if err != nil {
 		return nil, err
 	}

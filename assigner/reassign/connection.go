@@ -25,7 +25,8 @@ type connection struct {
 	store *journal.Store
 
 	locker       Locker
-	lockIsShared bool // it keeps other processes out too
+	leaser       Leaser // nil if the lock cannot lapse
+	lockIsShared bool   // it keeps other processes out too
 	// callbacks counts the goroutines that are inside OnEvent. A call made from there
 	// must not wait for the step that is waiting for it.
 	callbacks atomic.Int32
@@ -147,17 +148,22 @@ func (c *connection) demoted(ctx context.Context, also []int32) ([]int32, error)
 	return slices.Concat(d.Value.Brokers, also), nil
 }
 
-// lastRun returns the latest run of a plan, finished or not, and its schedule. That
-// is nil if the journal knows of none.
-func (c *connection) lastRun(ctx context.Context, digest string) (run.Record, *schedule.Schedule, error) {
+// ofPlan matches the runs of the plan with that digest.
+func ofPlan(digest string) func(run.Record) bool {
+	return func(r run.Record) bool { return slices.Contains(r.Plans, digest) }
+}
+
+// lastRun returns the latest run that matches, finished or not, and its schedule.
+// That is nil if the journal knows of none.
+func (c *connection) lastRun(ctx context.Context, matches func(run.Record) bool) (run.Record, *schedule.Schedule, error) {
 	doc, err := c.store.State(ctx)
 	if err != nil {
 		return run.Record{}, nil, err
 	}
-	if r := doc.State.Run; r.Of(digest) {
+	if r := doc.State.Run; r != nil && matches(r.Record) {
 		return r.Record, r.Schedule, nil
 	}
-	return c.lastFinished(ctx, doc.State, func(f run.Record) bool { return slices.Contains(f.Plans, digest) })
+	return c.lastFinished(ctx, doc.State, matches)
 }
 
 // lastFinished is lastRun among the finished runs that match.

@@ -83,9 +83,11 @@
 //
 // # Journals
 //
-// A [FileJournal] keeps a run on one machine. A [MemoryJournal] ends with its
-// process, so it suits tests. For any other store, implement the two methods of
-// [Journal]. Package reassigntest has a test for those, and a simulated cluster.
+// A [TopicJournal] keeps runs in the cluster, where every machine finds them. A
+// [FileJournal] keeps them on one machine, and [FindJournal] chooses between the two
+// as evenkeel's programs do. A [MemoryJournal] ends with its process, so it suits
+// tests. For any other store, implement the two methods of [Journal]. Package
+// reassigntest has a test for those, and a simulated cluster.
 //
 // While one process applies a run, others may call [Executor.Status],
 // [Executor.SetThrottle], [Executor.Cancel] and [Executor.Demote].

@@ -7,6 +7,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/topic"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -23,11 +24,13 @@ var (
 	// ErrUnfinished means that the journal holds a run of another plan.
 	ErrUnfinished = errors.New("a run of another plan is unfinished")
 	// ErrLocked means that another process is stepping the run.
-	ErrLocked = errors.New("another apply is running on this cluster")
+	ErrLocked = journal.ErrLocked
 	// ErrConflict means that someone else has written the journal since it was read.
 	ErrConflict = journal.ErrConflict
 	// ErrDamaged means that the journal cannot be understood. It is left as it is.
 	ErrDamaged = journal.ErrDamaged
+	// ErrNoJournalTopic means that the topic of a [TopicJournal] does not exist.
+	ErrNoJournalTopic = topic.ErrNoTopic
 	// ErrCutRemains means that a retention which a run has cut could not be put back.
 	ErrCutRemains = settings.ErrCutRemains
 	// ErrDenied means that the cluster's user lacks a right, which the text names.

@@ -44,6 +44,7 @@ func (e *Executor) connect(ctx context.Context) (*connection, error) {
 	c.can = abilitiesOf(e.cluster, *cmp.Or(reached.Load(), new(cluster.Reader)))
 	if locker, ok := e.journal.(Locker); ok {
 		c.locker, c.lockIsShared = locker, true
+		c.leaser, _ = locker.(Leaser)
 	}
 	e.connected.CompareAndSwap(nil, c)
 	return e.connected.Load(), nil

@@ -33,9 +33,20 @@ type Journal interface {
 
 // A Locker is a [Journal] that keeps two processes from stepping one run.
 type Locker interface {
-	// Lock takes the lock of that name, or fails at once with [ErrLocked]. The
-	// lock ends with its holder's process. It does not hinder Load or Save.
+	// Lock takes the lock of that name, or fails with [ErrLocked] if a process that
+	// is alive has it. The lock ends with its holder's process.
+	// It does not hinder Load or Save.
 	Lock(ctx context.Context, name string) (unlock func(), err error)
+}
+
+// A Leaser is a [Locker] whose locks are leases: they can lapse, and pass to another
+// process, while their holder is frozen or cut off.
+type Leaser interface {
+	// CheckLease returns nil if this process still holds the lock. If it has lost it,
+	// the error matches [ErrLocked]. An executor calls it before each request.
+	CheckLease(ctx context.Context, name string) error
+	// Holder returns who has the lock, or nil. That process may have just died.
+	Holder(ctx context.Context, name string) (*Holder, error)
 }
 
 // A MemoryJournal is a [Journal] and [Locker] that ends with the process: after

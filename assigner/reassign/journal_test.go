@@ -75,6 +75,7 @@ func midRun(b *bench, j reassign.Journal) partitions.Plan {
 	plan := planOf(change(b.Add("a", 1000, 0, 1), 2, 1), change(b.Add("a", 9000, 1, 0), 1, 2), change(b.Add("b", 1000, 0), 2))
 	plan.Partitions[1].LogDirs = []string{"any", "/b"}
 	b.Configs[onBroker(0, leaderRate)], b.opts.MaxMoves = "5", 1
+	b.opts.By = "ana@host"
 	for range 4 {
 		_, err := reassign.New(b.sim, j).Step(b.t.Context(), plan, b.opts)
 		b.wantErr(err, nil)

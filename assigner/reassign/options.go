@@ -79,6 +79,9 @@ type Options struct {
 	// refused with [ErrUnfinished]. The run ends when both are done.
 	Join bool
 
+	// By is whom the history names for a run that this call begins; "" is USER@HOST.
+	By string
+
 	// StallTimeout is how long a call that waits goes on with no progress anywhere.
 	StallTimeout time.Duration
 	// PollInterval is the pause between steps that find nothing to do. 0 is a second,

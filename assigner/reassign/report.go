@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
-	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
 // Progress is what a step reports.
@@ -34,7 +33,15 @@ type Progress struct {
 	// ThrottleBytesPerSec is the run's rate, or [Unthrottled].
 	ThrottleBytesPerSec int64 `json:"throttle_bytes_per_sec,omitempty"`
 
-	// Results has every partition once the run is Finished.
+	// BytesPerSec is the rate that was measured over the last minute or so, and TimeLeft
+	// what the rest would take at it. Both are 0 while they are not known.
+	BytesPerSec int64         `json:"bytes_per_sec,omitempty"`
+	TimeLeft    time.Duration `json:"-"`
+	// Brokers has each broker that the run copies to, sorted.
+	Brokers []BrokerProgress `json:"brokers,omitempty"`
+
+	// Results has every partition once the run is Finished, and when a call that waits
+	// returns before that.
 	Results Results `json:"results,omitempty"`
 	// Unrestored lists the settings that are still ours, on brokers that are down
 	// or where the cluster refuses the edit. The first step that can puts them back.
@@ -45,44 +52,25 @@ type Progress struct {
 	ThrottlesLeft []Setting `json:"throttles_left,omitempty"`
 }
 
+// BrokerProgress is what a run copies to one broker, less the moves that were given up.
+type BrokerProgress struct {
+	Broker      int32 `json:"broker"`
+	Bytes       int64 `json:"bytes"`
+	BytesCopied int64 `json:"bytes_copied"`
+}
+
 // progressOf counts a run's moves, as its last step saw them.
 func progressOf(r *run.Run, now time.Time) Progress {
 	c := r.Counts()
-	return Progress{
+	p := Progress{
 		Partitions: len(r.Schedule.Moves), Waiting: c.Waiting, Moving: c.Moving, Done: c.Done, Undone: c.Undone,
-		Bytes: c.Bytes, BytesCopied: c.BytesCopied, ThrottleBytesPerSec: r.Rate, Idle: now.Sub(r.Advanced),
+		Bytes: c.Bytes, BytesCopied: c.BytesCopied, ThrottleBytesPerSec: r.Rate, Idle: now.Sub(r.Advanced), BytesPerSec: r.BytesPerSec(now),
 	}
-}
-
-// An EventKind says what an [Event] tells.
-type EventKind = run.EventKind
-
-// The kinds of event. More may be added.
-const (
-	EventStarted  EventKind = run.EventStarted // "started": the cluster has accepted a change
-	EventEnded    EventKind = run.EventEnded   // "ended": a partition has reached its final State
-	EventStalled  EventKind = run.EventStalled // "stalled": a move makes no progress; Message has the likely cause
-	EventNote     EventKind = run.EventNote    // "note": such as a new rate
-	EventWarning  EventKind = run.EventWarning // "warning": such as a setting that someone else changed
-	EventProgress EventKind = "progress"       // a step has ended
-)
-
-// An Event is something that happened in a step.
-type Event struct {
-	Kind     EventKind
-	ID       partitions.ID // zero if it concerns no single partition
-	Message  string
-	State    State    // for EventEnded
-	Progress Progress // for EventProgress
-}
-
-func eventsOf(events ...run.Event) (all []Event) {
-	for _, e := range events {
-		event := Event{Kind: e.Kind, Message: e.Message, State: e.State}
-		if e.Move != nil {
-			event.ID = e.Move.ID
-		}
-		all = append(all, event)
+	if p.BytesPerSec > 0 {
+		p.TimeLeft = time.Duration(min((p.Bytes-p.BytesCopied)/p.BytesPerSec, 1<<32)) * time.Second
 	}
-	return all
+	for _, b := range r.ByBroker() {
+		p.Brokers = append(p.Brokers, BrokerProgress(b))
+	}
+	return p
 }

@@ -76,7 +76,7 @@ type rollback struct {
 
 func (c call) rollingBack(ctx context.Context, plan partitions.Plan) (rollback, error) {
 	digest := schedule.Digest(plan)
-	_, ran, err := c.lastRun(ctx, digest)
+	_, ran, err := c.lastRun(ctx, ofPlan(digest))
 	if err != nil {
 		return rollback{}, err
 	}

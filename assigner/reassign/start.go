@@ -153,7 +153,7 @@ func (e *Executor) Knows(ctx context.Context, plan partitions.Plan) (bool, error
 		return false, err
 	}
 	digest := schedule.Digest(plan)
-	_, s, err := c.lastRun(ctx, digest)
+	_, s, err := c.lastRun(ctx, ofPlan(digest))
 	if err != nil || s != nil {
 		return err == nil, err
 	}

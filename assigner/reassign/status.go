@@ -18,6 +18,9 @@ type Status struct {
 	Held []Setting `json:"held"`
 	// Cuts are those of Held that are deleting records now; see [CutsInForce].
 	Cuts []Setting `json:"cuts,omitempty"`
+	// Holder is the process that is stepping the run, where the journal is a [Leaser].
+	// If it has died, it shows until another takes the lease.
+	Holder *Holder `json:"holder,omitempty"`
 }
 
 // A Run is a plan that is being carried out.
@@ -28,6 +31,7 @@ type Run struct {
 	Rollback   bool            `json:"rollback"`
 	Cancelling bool            `json:"cancelling"`
 	Progress   Progress        `json:"progress"` // as of its last step
+	Number     int             `json:"number"`   // in the [History]
 }
 
 // Status reads the journal, and the retention of topics that it has as cut. It
@@ -47,8 +51,11 @@ func (e *Executor) Status(ctx context.Context) (Status, error) {
 		status.Held = append(status.Held, o.Setting())
 	}
 	if r := doc.State.Run; r != nil {
-		status.Run = &Run{Plan: r.Schedule.Plan(), Began: r.Began, Rollback: r.Rollback, Cancelling: len(r.ToCancel) > 0, Progress: progressOf(r, time.Now())}
+		status.Run = &Run{Number: r.Number, Plan: r.Schedule.Plan(), Began: r.Began, Rollback: r.Rollback, Cancelling: len(r.ToCancel) > 0, Progress: progressOf(r, time.Now())}
 		status.Run.Plan.ClusterID = c.id
+	}
+	if c.leaser != nil && err == nil {
+		status.Holder, err = c.leaser.Holder(ctx, c.store.LockName())
 	}
 	return status, err
 }

@@ -36,7 +36,7 @@ func (c call) verify(ctx context.Context, plan partitions.Plan) (Results, error)
 	if dirs && c.can.dirs == nil {
 		return nil, unsupported("log directories can only be verified")
 	}
-	record, ran, err := c.lastRun(ctx, schedule.Digest(plan))
+	record, ran, err := c.lastRun(ctx, ofPlan(schedule.Digest(plan)))
 	if err != nil {
 		return nil, err
 	}

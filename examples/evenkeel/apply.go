@@ -20,7 +20,7 @@ import (
 func newApplyCommand(a *app) *cobra.Command {
 	var f moveFlags
 	cmd := &cobra.Command{
-		Use:   "apply PLAN",
+		Use:   "apply {PLAN | --run NUMBER}",
 		Short: "Carry out a plan, throttled and a few moves at a time",
 		Long: `Carry out a plan: check it, start a few throttled moves at a time, elect the preferred
 leaders as the moves end, and put every setting back.
@@ -31,13 +31,13 @@ which --yes does not give. So does a plan that breaks the rules, if --rules give
 		Example: `  evenkeel apply plan.json --broker-addr localhost:9092 --dry-run
   evenkeel apply plan.json --snapshot cluster.json --dry-run
   evenkeel apply plan.json --broker-addr localhost:9092 --throttle 100MiB --yes`,
-		Args: cobra.ExactArgs(1),
+		Args: planOrRun(&f.run),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if err := f.parseRetention(); err != nil {
 				return err
 			}
-			plan, err := a.LoadPlan(ctx, args[0])
+			plan, err := a.planToMove(ctx, args, f.run, true)
 			if err != nil {
 				return err
 			}
@@ -60,6 +60,7 @@ which --yes does not give. So does a plan that breaks the rules, if --rules give
 	}
 	f.add(cmd)
 	flags := cmd.Flags()
+	flags.Var((*positiveFlag)(&f.run), "run", "resume the unfinished run of this `NUMBER`, with no plan file")
 	flags.StringArrayVar(&f.shrink, "shrink-retention", nil, "DELETE old records first, so that less is copied: `TOPIC=AGE`, such as logs=5m; repeatable")
 	flags.DurationVar(&f.opts.RetentionWait, "retention-wait", reassign.DefaultRetentionWait, "wait this long at most for that deletion")
 	flags.BoolVar(&f.opts.Allow.DeleteRecords, "allow-delete-records", false, "consent to --shrink-retention")
@@ -141,9 +142,22 @@ func (a *app) move(ctx context.Context, verb string, plan partitions.Plan, f mov
 		a.WarnThrottlesLeft(progress)
 		return err
 	case display.stepped || ctx.Err() != nil:
+		err = errors.Join(err, a.printUnfinished(ctx, progress))
 		a.Infof("No more moves start; those that are running go on, with their throttle.\nTo resume, run this %s command again. To stop them, run: evenkeel cancel", verb)
 	}
 	return withAdvice(err)
+}
+
+// printUnfinished prints as JSON how far a run has got that the command leaves unfinished.
+func (a *app) printUnfinished(ctx context.Context, p reassign.Progress) error {
+	if !a.json() {
+		return nil
+	}
+	return a.PrintJSON(struct {
+		reassign.Progress
+		Interrupted bool `json:"interrupted"`
+		Resumable   bool `json:"resumable"` // by the same command
+	}{p, ctx.Err() != nil, true})
 }
 
 func anyCancelled(results reassign.Results) bool {
@@ -256,6 +270,7 @@ func withAdvice(err error) error {
 // moveFlags are shared by apply and rollback.
 type moveFlags struct {
 	opts        reassign.Options
+	run         int // the number of a run, in place of a plan
 	shrink      []string
 	yes, dryRun bool
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"time"
 
@@ -14,8 +17,6 @@ import (
 )
 
 const (
-	// rateSpan covers several of the bursts in which throttled copies come.
-	rateSpan  = time.Minute
 	lineEvery = 30 * time.Second
 	barSteps  = 1000
 )
@@ -30,13 +31,7 @@ type runDisplay struct {
 	last    string          // the last warning, and reason for being blocked
 	blocked string
 	bar     *progressbar.ProgressBar
-	samples []copySample
 	lineAt  time.Time
-}
-
-type copySample struct {
-	at     time.Time
-	copied int64
 }
 
 func (a *app) newRunDisplay(shown map[string]bool) *runDisplay {
@@ -44,6 +39,11 @@ func (a *app) newRunDisplay(shown map[string]bool) *runDisplay {
 }
 
 func (d *runDisplay) show(e reassign.Event) {
+	d.stepped = d.stepped || e.Kind == reassign.EventProgress
+	if log := d.Log(); log != nil {
+		d.log(log, e)
+		return
+	}
 	if e.Kind == reassign.EventProgress {
 		d.progress(e.Progress)
 		return
@@ -78,8 +78,18 @@ func (d *runDisplay) show(e reassign.Event) {
 	}
 }
 
+func (d *runDisplay) log(log *slog.Logger, e reassign.Event) {
+	level := slog.LevelInfo
+	if e.Kind == reassign.EventWarning || e.Kind == reassign.EventStalled || e.State == reassign.Failed || e.State == reassign.Different {
+		level = slog.LevelWarn
+	}
+	if !d.shown[e.Message] {
+		log.LogAttrs(context.Background(), level, cmp.Or(e.Message, string(e.State), string(e.Kind)), slog.Any("", e))
+	}
+	delete(d.shown, e.Message)
+}
+
 func (d *runDisplay) progress(p reassign.Progress) {
-	d.stepped = true
 	if p.Finished || p.Partitions == 0 {
 		return
 	}
@@ -89,17 +99,9 @@ func (d *runDisplay) progress(p reassign.Progress) {
 	}
 	d.blocked = p.Blocked
 	now := time.Now()
-	d.samples = append(d.samples, copySample{now, p.BytesCopied})
-	for len(d.samples) > 2 && now.Sub(d.samples[0].at) > rateSpan {
-		d.samples = d.samples[1:]
-	}
 	text := describeProgress(p)
-	if span := now.Sub(d.samples[0].at); span >= 3*time.Second && p.Bytes > 0 {
-		rate := max(0, float64(p.BytesCopied-d.samples[0].copied)/span.Seconds())
-		text += ", " + render.Bytes(int64(rate)) + "/s"
-		if left := float64(p.Bytes-p.BytesCopied) / rate; left < 1e8 {
-			text += ", " + (time.Duration(left) * time.Second).String() + " left"
-		}
+	if p.BytesPerSec > 0 {
+		text += fmt.Sprintf(", %s/s, %s left", render.Bytes(p.BytesPerSec), p.TimeLeft)
 	}
 	if !cli.IsTerminal(d.Err) {
 		if now.Sub(d.lineAt) >= lineEvery {

@@ -66,6 +66,9 @@ Moves that have ended stay: see rollback. It works while apply runs in another t
 			progress, err := ex.Cancel(ctx, which, opts)
 			display.close()
 			if !progress.Finished {
+				if display.stepped || ctx.Err() != nil {
+					err = errors.Join(err, a.printUnfinished(ctx, progress))
+				}
 				return fmt.Errorf("the cancel is not complete; run it again: %w", err)
 			}
 			if len(progress.Results) > 0 {

@@ -30,6 +30,8 @@ func addCommands(root *cobra.Command, a *app) {
 		newThrottleCommand(a),
 		newCancelCommand(a),
 		newRollbackCommand(a),
+		newHistoryCommand(a),
+		newJournalCommand(a),
 	)
 
 	group("Maintain",

@@ -113,7 +113,7 @@ func (a *app) restore(ctx context.Context, brokers []int32, f reorderFlags) erro
 	}
 	for _, id := range brokers {
 		if !slices.Contains(demoted, id) {
-			a.Warnf("this journal does not have broker %d as demoted; if it was demoted elsewhere, pass that journal's --state-dir", id)
+			a.Warnf("this journal does not have broker %d as demoted; if it was demoted elsewhere, pass that journal's --state-dir, and see 'evenkeel journal --help'", id)
 		}
 	}
 	return a.reorder(ctx, f, "Restore broker "+spell.IDs(brokers)+"?", func(opts reassign.DemoteOptions) (reassign.DemoteProgress, error) {

@@ -122,7 +122,7 @@ func (a *app) elect(ctx context.Context, topics []string, f electFlags) error {
 		ids = append(selected.PartitionIDs(), ids...)
 	}
 	var opts election.Options
-	opts.Demoted, err = a.Demoted(ctx, snap)
+	opts.Demoted, err = a.DemotedToChange(ctx, snap)
 	if err != nil {
 		return err
 	}

@@ -109,7 +109,7 @@ func (a *app) readAndPlace(ctx context.Context, opts assigner.PlaceOptions, plac
 	if err := a.CheckRules(opts.Rules, snap); err != nil {
 		return snap, p, err
 	}
-	opts.Demoted, err = a.Demoted(ctx, snap)
+	opts.Demoted, err = a.DemotedToChange(ctx, snap)
 	if err != nil {
 		return snap, p, err
 	}

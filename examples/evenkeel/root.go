@@ -87,6 +87,9 @@ Exit codes: 0 done, or yes; 1 failed; 2 bad usage or input, and nothing was chan
 
 	a.AddRulesFlag(flags)
 	flags.StringVar(&a.StateDir, "state-dir", a.StateDir, "keep journals in `DIR` instead of $XDG_STATE_HOME/evenkeel")
+	flags.BoolVar(&a.UseLocalJournal, "local-journal", a.UseLocalJournal, "use the journal in the state directory although the cluster has its own")
+	flags.Func("log-format", "write standard error as text, or as json with one event to a line: `FORMAT`", a.SetLogFormat)
+	completeFlag(root, "log-format", "text", "json")
 	flags.VarP(&a.output, "output", "o", "print results as a table or as json")
 	completeFlag(root, "output", string(outputTable), string(outputJSON))
 

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/examples/internal/cli"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
 	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -25,14 +28,13 @@ under run.plan.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
+			var status reassign.Status
 			ex, err := a.Executor(ctx)
-			if err != nil {
-				return err
+			if err == nil {
+				status, err = ex.Status(ctx)
 			}
-			status, err := ex.Status(ctx)
-			if errors.Is(err, reassign.ErrDamaged) { // its throttles are then all the more worth seeing
-				throttles, _ := ex.Throttles(ctx)
-				return errors.Join(err, a.printSettings(throttles))
+			if errors.Is(err, reassign.ErrDamaged) || cli.IsUnreadableJournal(err) { // the throttles are then all the more worth seeing
+				return errors.Join(err, a.printThrottles(ctx))
 			}
 			if err != nil {
 				return err
@@ -53,6 +55,15 @@ under run.plan.`,
 			return errors.Join(unread, a.printStatus(report))
 		},
 	}
+}
+
+func (a *app) printThrottles(ctx context.Context) error {
+	ex, err := a.ExecutorWithoutJournal(ctx)
+	if err != nil {
+		return err
+	}
+	throttles, _ := ex.Throttles(ctx) // the command fails already
+	return a.printSettings(throttles)
 }
 
 type statusReport struct {
@@ -97,7 +108,11 @@ func (a *app) printStatus(report statusReport) error {
 	}
 	text := "Unfinished run:   " + run + "\n"
 	if status.Run != nil {
+		text += "Its number:       " + strconv.Itoa(status.Run.Number) + "\n"
 		text += "Its throttle:     " + spellRate(status.Run.Progress.ThrottleBytesPerSec) + "\n"
+	}
+	if status.Holder != nil {
+		text += "Held by:          " + status.Holder.String() + "\n"
 	}
 	if report.movesErr != nil {
 		text += "Other moves:      could not be read\n"

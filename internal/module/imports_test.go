@@ -53,8 +53,9 @@ var mayImport = map[string][]string{
 	"internal/executor/run":       {"partitions", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks"},
 	"internal/executor/demotions": {"partitions", "election", "internal/executor/cluster"},
 	"internal/executor/journal":   {"partitions", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/run", "internal/executor/demotions"},
+	"internal/executor/topic":     {"internal/wire", "internal/executor/cluster", "internal/executor/journal", franz},
 	"internal/executor/kafka":     {"partitions", "partitions/live", "election", "internal/escape", "internal/wire", "internal/executor/cluster", "internal/executor/settings", franz},
-	"assigner/reassign":           {"partitions", "assigner", "election", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks", "internal/executor/run", "internal/executor/demotions", "internal/executor/journal", "internal/executor/kafka", franz, "github.com/gofrs/flock", "github.com/natefinch/atomic"},
+	"assigner/reassign":           {"partitions", "assigner", "election", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks", "internal/executor/run", "internal/executor/demotions", "internal/executor/journal", "internal/executor/kafka", "internal/executor/topic", "internal/wire", franz, "github.com/gofrs/flock", "github.com/natefinch/atomic"},
 	"zk":                          {"partitions", "internal/escape", "election", "assigner/reassign", "internal/executor/cluster", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
 
 	"assigner/reassign/reassigntest": {"internal/executor/cluster", "partitions", "assigner/reassign", "internal/simcluster"},
@@ -161,7 +162,7 @@ func TestImportRules(t *testing.T) {
 }
 
 func TestLibraryNeverPrintsPromptsOrExits(t *testing.T) {
-	banned := []string{"fmt.Print", "fmt.Scan", "os.Std", "os.Exit", "os.Args", "log.Print", "log.Fatal", "log.Panic", "log.Default", "slog.", "flag."}
+	banned := []string{"fmt.Print", "fmt.Scan", "os.Std", "os.Exit", "os.Args", "log.Print", "log.Fatal", "log.Panic", "log.Default", "slog.Default", "slog.Info", "slog.Warn", "slog.Error", "slog.Debug", "slog.New", "flag."}
 	network := []string{"net.Dial", "net.Listen", "net.Lookup", "net.Resolve"} // the rest of net only spells addresses
 	all := sources(t)
 	for dir := range mayImport {

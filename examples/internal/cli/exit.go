@@ -71,6 +71,8 @@ func (s Streams) Report(err error) int {
 		s.Infof("Interrupted.")
 	case code == ExitNo || code == ExitNever:
 		s.Infof("%s", text)
+	case s.Log() != nil:
+		s.Log().Error(err.Error())
 	default:
 		s.Infof("%s %s", s.ErrColors().Red("error:"), text)
 	}

@@ -41,8 +41,14 @@ func (s Streams) WarnCuts(cuts []reassign.Setting) {
 // warnCutsOnce is WarnCuts for a command that has read a live cluster. A journal
 // that cannot be read is no reason for such a command to fail.
 func (s *Session) warnCutsOnce(ctx context.Context, cluster reassign.Cluster, clusterID string) {
-	journal, err := s.journal()
-	if err != nil || s.cutsNamed {
+	if s.cutsNamed {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // a gate must not wait for a journal in an outage
+	defer cancel()
+	journal, _, err := s.journal(ctx)
+	if err != nil {
+		s.cutsNamed = true
 		return
 	}
 	cuts, _ := reassign.CutsInForce(ctx, cluster, journal, clusterID)

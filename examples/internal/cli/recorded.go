@@ -14,7 +14,11 @@ import (
 // the source may also be a snapshot file or the sample.
 func (s *Session) ReadingExecutor(ctx context.Context) (*reassign.Executor, error) {
 	if s.IsLive() {
-		return s.Executor(ctx)
+		ex, err := s.Executor(ctx)
+		if s.goOnWithout("runs and demoted brokers", err) {
+			return s.ExecutorWithoutJournal(ctx)
+		}
+		return ex, err
 	}
 	snap, err := s.Snapshot(ctx, partitions.PartBrokers, partitions.PartRacks, partitions.PartMinISR, partitions.PartSizes)
 	if err != nil {

@@ -33,9 +33,12 @@ type Session struct {
 	Source   Source
 	Traffic  Traffic
 	StateDir string // "" selects the default; see StatePath
+	// UseLocalJournal passes over the cluster's journal, for when that cannot be read.
+	UseLocalJournal bool
 
 	rulesFile string // see RulesPath
 	conns     *connections
+	warned    []string
 	cutsNamed bool // a command that polls names them once
 }
 

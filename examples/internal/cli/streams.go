@@ -54,6 +54,10 @@ func (s Streams) Infof(format string, args ...any) {
 
 // Warnf prints a warning to Err.
 func (s Streams) Warnf(format string, args ...any) {
+	if log := s.Log(); log != nil {
+		log.Warn(fmt.Sprintf(format, args...))
+		return
+	}
 	s.Infof("%s %s", s.ErrColors().Yellow("warning:"), render.Safe(fmt.Sprintf(format, args...)))
 }
 

@@ -34,6 +34,7 @@ var checks = []check{
 	{name: "BrokenList", run: brokenList, applies: onZooKeeper},
 	{name: "CancelAndRollback", run: cancelAndRollback},
 	{name: "Demote", run: demote},
+	{name: "JournalTopic", run: journalTopic, applies: oldestOrNewest},
 	{name: "DeadBroker", run: deadBroker},
 	{name: "RefusedSettings", run: refusedSettings},
 	{name: "RecreatedTopic", run: recreatedTopic},
@@ -74,7 +75,7 @@ func TestMatrix(t *testing.T) {
 		cfg.Plugins = plugins
 		cfg.Properties = map[string]string{
 			"alter.config.policy.class.name": "Plugins$Policy", "test.policy.dir": "${dir}",
-			"share.coordinator.state.topic.num.partitions": "1",
+			"share.coordinator.state.topic.num.partitions": "1", "log.cleaner.backoff.ms": "1000",
 		}
 		t.Run(cfg.Version, func(t *testing.T) {
 			for _, c := range checks {

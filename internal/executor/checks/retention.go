@@ -18,7 +18,7 @@ func (f *Findings) MayCut(topic string, internal, copies bool, keep time.Duratio
 	switch {
 	case keep < time.Millisecond:
 		f.Addf(Retention, partitions.ID{}, "the retention for %s must be above zero", topic)
-	case internal || strings.HasPrefix(topic, "__"):
+	case internal || strings.HasPrefix(topic, "__") || topic == cluster.JournalTopic:
 		f.Addf(Retention, partitions.ID{}, "%s is an internal topic, whose retention is never cut", topic)
 	case strings.Contains(settings.Effective(now, settings.Cleanup), "compact"):
 		f.Addf(Retention, partitions.ID{}, "%s is compacted: its old records may be the only value of their keys, so its retention is never cut", topic)

@@ -15,6 +15,7 @@ import (
 // Errors of a journal. Package reassign documents them.
 var (
 	ErrConflict = errors.New("the journal was changed by another writer")
+	ErrLocked   = errors.New("another apply is running on this cluster")
 	ErrDamaged  = errors.New("the journal is damaged")
 )
 

@@ -125,6 +125,13 @@ func (d *StateDocument) EndCuts(ctx context.Context, failed settings.Failures) e
 	return d.doc.Save(ctx)
 }
 
+// Reclaim adds the records of settings that a writer may have changed after it had lost its lease.
+func (s *Store) Reclaim(ctx context.Context, late []settings.Override) error {
+	return Update(ctx, s, stateKind, func(stored *storedState) {
+		stored.Overrides, stored.Steered = settings.Reclaim(stored.Overrides, late), true
+	})
+}
+
 // Follows reports whether nobody else has written the state since an earlier copy was in use.
 func (d *StateDocument) Follows(earlier *StateDocument) bool {
 	return bytes.Equal(d.doc.stored, earlier.doc.stored) || bytes.Equal(d.doc.stored, earlier.doc.unsure)

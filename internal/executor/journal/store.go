@@ -38,6 +38,7 @@ type Changes struct {
 // A Change is a cancel of moves that no run knew, or a clearing of throttles.
 type Change struct {
 	At        time.Time           `json:"at"`
+	By        string              `json:"by,omitempty"`
 	Cancelled []partitions.Change `json:"cancelled,omitempty"` // each goes back from its target to its origin
 	Cleared   []cluster.Setting   `json:"cleared,omitempty"`   // with the values that they had
 }

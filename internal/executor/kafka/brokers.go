@@ -128,6 +128,9 @@ func (b Brokers) alter(ctx context.Context, changes []partitions.Change) (map[pa
 	refused := map[partitions.ID]error{}
 	for chunk := range slices.Chunk(changes, perRequest) {
 		route, err := wire.Find(ctx, b.client)
+		if err == nil {
+			err = cluster.CheckLease(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -186,6 +189,9 @@ func alterOnce(ctx context.Context, route wire.Route, changes []partitions.Chang
 func (b Brokers) Elect(ctx context.Context, ids []partitions.ID) (map[partitions.ID]error, error) {
 	refused := map[partitions.ID]error{}
 	for chunk := range slices.Chunk(ids, perRequest) {
+		if err := cluster.CheckLease(ctx); err != nil {
+			return nil, err
+		}
 		failed, err := election.Brokers(b.client).ElectPreferred(ctx, chunk)
 		if err != nil {
 			return nil, refusal(denial(err))

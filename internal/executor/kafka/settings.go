@@ -68,9 +68,12 @@ func inGroups[T any](ctx context.Context, b Brokers, resources []cluster.Resourc
 	var wg sync.WaitGroup
 	var shared []cluster.Resource
 	for _, r := range resources {
-		if r.Topic != "" || r.Broker == cluster.AllBrokers {
+		switch {
+		case r.Topic != "" || r.Broker == cluster.AllBrokers:
 			shared = append(shared, r)
-		} else {
+		case cluster.HasLease(ctx):
+			ask(wire.To(b.client, r.Broker), []cluster.Resource{r}, nil)
+		default:
 			wg.Go(func() { ask(wire.To(b.client, r.Broker), []cluster.Resource{r}, nil) })
 		}
 	}
@@ -162,6 +165,9 @@ func (b Brokers) alterConfigs(ctx context.Context, edits []cluster.Edit, validat
 			asked[r] = all[r]
 		}
 		safe, answers, err := withSafeListEdits(ctx, to, asked)
+		if err == nil {
+			err = cluster.CheckLease(ctx)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -172,7 +172,9 @@ func (s *step) noteStarts(requests []Request, answers []Answer, failed settings.
 		case taken[i] == needed[i]:
 			s.confirm(i)
 			s.Touched, s.Advanced, s.acted = true, s.now, true
-			s.tell(EventStarted, s.move(i), "%s", describe(s.move(i)))
+			if sent[i] > 0 { // otherwise it was under way, or in place, before this step
+				s.tell(EventStarted, s.move(i), "%s", describe(s.move(i)))
+			}
 		}
 	}
 }

@@ -43,7 +43,7 @@ func trails(v *cluster.View, state State, digest string, s *schedule.Schedule, n
 	if !r.Of(digest) {
 		return false
 	}
-	recent := now.Sub(r.Advanced) < replicasGrace
+	recent := now.Sub(r.Advanced).Abs() < replicasGrace
 	for i := range s.Moves {
 		m := &s.Moves[i]
 		switch p, exists := m.In(v); {

@@ -30,6 +30,7 @@ type Proposal struct {
 	Rates           settings.Rates // as asked; 0 is no wish
 	DefaultRate     int64
 	ResendCancelled bool
+	By              string
 }
 
 // A Draft is a run that has been checked and is not yet in the journal.
@@ -71,8 +72,8 @@ type entry struct {
 func NewDraft(state State, proposal Proposal, opts Options, v *cluster.View, now time.Time) Draft {
 	d := drafter{Proposal: proposal, opts: opts}
 	d.View, d.Allow = v, opts.Allow
-	r := &Run{Schedule: &schedule.Schedule{}, Rollback: d.Undoes != "", Began: now}
-	r.Number, r.Rate = state.Runs+1, d.DefaultRate
+	r := &Run{Schedule: &schedule.Schedule{}, Record: Record{Number: state.Runs + 1, By: d.By, Began: now, Rollback: d.Undoes != ""}}
+	r.Rate = d.DefaultRate
 	if state.Run != nil && !state.Run.Of(d.Undoes) {
 		r, d.Joins = state.Run.Clone(), true
 	}

@@ -34,7 +34,7 @@ const (
 // earlierMismatch returns the last step's mismatch of a move, or a new one.
 func (s *step) earlierMismatch(i int, about Subject) Mismatch {
 	for _, m := range s.earlier {
-		if m.About == about && m.Moves.Has(i) {
+		if m.About == about && m.Moves.Has(i) && !m.Since.After(s.now) { // which another machine's clock could make it
 			return m
 		}
 	}

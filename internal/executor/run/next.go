@@ -106,6 +106,9 @@ type step struct {
 func Next(state State, opts Options, seen Observation) Ready {
 	state.Run = state.Run.Clone()
 	s := &step{Run: state.Run, state: state, opts: opts, now: seen.Now, view: seen.Active}
+	if s.Advanced.After(s.now) { // by another machine's clock
+		s.Advanced = s.now
+	}
 	s.obey(seen.Commands)
 	if opts.Mode != Everything { // no later step of this caller would end a cut
 		s.Cuts = nil
@@ -115,6 +118,7 @@ func Next(state State, opts Options, seen Observation) Ready {
 	}
 	if opts.Mode != SettingsOnly {
 		s.review()
+		s.mark()
 		s.awaitCuts(seen.OldRecords)
 	}
 

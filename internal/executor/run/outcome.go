@@ -120,3 +120,8 @@ func (all Outcomes) Of(i int) Outcome {
 	}
 	return Outcome{State: Done}
 }
+
+// SoFar returns the outcomes of the ended moves, and where the others stand.
+func (r *Run) SoFar() Outcomes {
+	return append(slices.Clone(r.Outcomes), Outcome{State: Moving, Moves: schedule.SetOf(r.Moves.Active()...)}, Outcome{State: NotStarted, Moves: r.notStarted()})
+}

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -12,12 +14,40 @@ const sampleEvery = 30 * time.Second
 // Copied is what a run knows of its bytes.
 type Copied struct {
 	Samples map[int]Sample `json:"watches,omitempty"` // of the moves that are copying
-	// The sizes of the moves that are done, and of those that ended otherwise. They
-	// are sums, so that no step has to add up the plan.
-	DoneBytes   int64 `json:"done_bytes,omitempty"`
-	UndoneBytes int64 `json:"undone_bytes,omitempty"`
+	// The sizes of the moves that are done, and of those that ended otherwise, by the
+	// broker that they copy to. They are sums, so that no step has to add up the plan.
+	DoneBytes   map[int32]int64 `json:"done_bytes,omitempty"`
+	UndoneBytes map[int32]int64 `json:"undone_bytes,omitempty"`
 	// CopiedInVain is what the latter had copied by then.
 	CopiedInVain int64 `json:"copied_in_vain,omitempty"`
+	// Marks are two earlier counts, the older first, from which the rate is measured.
+	Marks [2]Mark `json:"marks,omitzero"`
+}
+
+// A Mark is how much a run had copied at some time.
+type Mark struct {
+	At    time.Time `json:"at"`
+	Bytes int64     `json:"bytes"`
+}
+
+// mark keeps the older mark between one and two samples' time ago.
+func (s *step) mark() {
+	now := Mark{s.now, s.Counts().BytesCopied}
+	switch age := s.now.Sub(s.Marks[1].At); {
+	case age < 0 || age > 10*sampleEvery || len(s.Cuts) > 0: // there is no rate across a pause
+		s.Marks = [2]Mark{now, now}
+	case age >= sampleEvery:
+		s.Marks = [2]Mark{s.Marks[1], now}
+	}
+}
+
+// BytesPerSec returns the rate at which the run has lately copied, or 0 if that is not known.
+func (r *Run) BytesPerSec(now time.Time) int64 {
+	span := now.Sub(r.Marks[0].At)
+	if span < 3*time.Second || span > 10*sampleEvery {
+		return 0
+	}
+	return int64(float64(r.Counts().BytesCopied-r.Marks[0].Bytes) / span.Seconds())
 }
 
 // A Sample is a measurement of a move that is copying.
@@ -42,12 +72,13 @@ func (r *Run) SumBytes() {
 }
 
 func (r *Run) countEnded(i int, state Standing) {
-	if state == Done {
-		r.DoneBytes += r.move(i).TotalBytes()
-		return
+	sums := &r.DoneBytes
+	if state != Done {
+		sums, r.CopiedInVain = &r.UndoneBytes, r.CopiedInVain+r.Samples[i].Done
 	}
-	r.UndoneBytes += r.move(i).TotalBytes()
-	r.CopiedInVain += r.Samples[i].Done
+	for _, b := range r.move(i).Into {
+		*sums = withEntry(*sums, b, (*sums)[b]+r.move(i).Bytes)
+	}
 }
 
 // sample measures a move. It advances when less is left to copy, so one that
@@ -75,7 +106,7 @@ func (s *step) sample(i int, p partitions.Partition) {
 		now.Writes = int64(float64(max(0, size-last.Size)) / elapsed.Seconds())
 	}
 	switch {
-	case !sampled:
+	case !sampled, elapsed < 0: // the last sample may be by another machine's clock
 	case elapsed < min(sampleEvery, s.opts.StallTimeout/3):
 		now = last
 	case known && now.Left < last.Left:
@@ -96,7 +127,10 @@ type Counts struct {
 
 // Counts sums the run up.
 func (r *Run) Counts() Counts {
-	c := Counts{Moving: len(r.Moves.active), Bytes: r.Schedule.TotalBytes - r.UndoneBytes + r.CopiedInVain, BytesCopied: r.DoneBytes + r.CopiedInVain}
+	c := Counts{Moving: len(r.Moves.active), Bytes: r.Schedule.TotalBytes + r.CopiedInVain, BytesCopied: r.CopiedInVain}
+	for b := range r.Schedule.BytesInto {
+		c.Bytes, c.BytesCopied = c.Bytes-r.UndoneBytes[b], c.BytesCopied+r.DoneBytes[b]
+	}
 	for _, o := range r.Outcomes {
 		if o.State != Done {
 			c.Undone += o.Moves.Count()
@@ -108,4 +142,25 @@ func (r *Run) Counts() Counts {
 		c.BytesCopied += sample.Done
 	}
 	return c
+}
+
+// BrokerCounts are the bytes that a run copies to one broker, less those of the moves that were given up.
+type BrokerCounts struct {
+	Broker             int32
+	Bytes, BytesCopied int64
+}
+
+// ByBroker returns those of each broker that is copied to, sorted. A running move's
+// bytes are divided evenly among its targets.
+func (r *Run) ByBroker() (all []BrokerCounts) {
+	running := map[int32]int64{}
+	for i, sample := range r.Samples {
+		for _, b := range r.move(i).Into {
+			running[b] += sample.Done / int64(len(r.move(i).Into))
+		}
+	}
+	for _, b := range slices.Sorted(maps.Keys(r.Schedule.BytesInto)) {
+		all = append(all, BrokerCounts{b, r.Schedule.BytesInto[b] - r.UndoneBytes[b], r.DoneBytes[b] + running[b]})
+	}
+	return all
 }

@@ -37,6 +37,18 @@ type Request struct {
 // Empty reports a request that asks for nothing, and must not be sent.
 func (r Request) Empty() bool { return len(r.Edits)+len(r.Items) == 0 }
 
+// Unsent returns the answer to a request that was not sent, because of err.
+func (r Request) Unsent(err error) Answer {
+	a := Answer{Request: r}
+	for _, edit := range r.Edits {
+		a.Resources = withEntry(a.Resources, edit.Resource, err)
+	}
+	if r.Kind != Configure {
+		a.Err = err
+	}
+	return a
+}
+
 // An Item is one partition's part of a request.
 type Item struct {
 	Move     int

@@ -11,6 +11,7 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/internal/lists"
+	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -33,9 +34,12 @@ type State struct {
 
 // A Record is what a run keeps after its end.
 type Record struct {
-	Number       int      `json:"number"`
-	Plans        []string `json:"plans"`    // digests; several if plans were joined
-	ScheduleName string   `json:"schedule"` // empty until the journal has the schedule
+	Number       int       `json:"number"`
+	Plans        []string  `json:"plans"`        // digests; several if plans were joined
+	ScheduleName string    `json:"schedule"`     // empty until the journal has the schedule
+	By           string    `json:"by,omitempty"` // who began it
+	Began        time.Time `json:"began,omitzero"`
+	Rollback     bool      `json:"rollback,omitempty"`
 	// Outcomes has the ended moves, but for those that are plainly done.
 	Outcomes Outcomes `json:"outcomes,omitempty"`
 	// Demoted has the brokers that callers named as demoted, which explains why
@@ -46,7 +50,17 @@ type Record struct {
 // A Finished run keeps all of its outcomes only while it is the latest.
 type Finished struct {
 	Record
+	Summary
 	Ended time.Time `json:"ended"`
+}
+
+// A Summary says what a run was and how far it got, for the history.
+type Summary struct {
+	Partitions int      `json:"partitions,omitempty"`
+	Topics     []string `json:"topics,omitempty"` // the first few
+	Bytes      int64    `json:"bytes,omitempty"`
+	Done       int      `json:"done,omitempty"`
+	Cancelled  bool     `json:"cancelled,omitempty"`
 }
 
 // Choices are the options that a run remembers.
@@ -67,8 +81,6 @@ type Run struct {
 	// Unsaved marks a run with no move to make, which never goes to the journal. Its
 	// steps only put back what earlier runs have left.
 	Unsaved  bool      `json:"-"`
-	Rollback bool      `json:"rollback,omitempty"`
-	Began    time.Time `json:"began"`
 	Advanced time.Time `json:"advanced"`          // when anything last did
 	Touched  bool      `json:"touched,omitempty"` // the cluster has accepted a move
 
@@ -100,6 +112,7 @@ func (r *Run) Clone() *Run {
 	c.Moves.active, c.Moves.deferred, c.Moves.ended = maps.Clone(r.Moves.active), slices.Clone(r.Moves.deferred), slices.Clone(r.Moves.ended)
 	c.Outcomes, c.NotCancelled = r.Outcomes.clone(), r.NotCancelled.clone()
 	c.Mismatches, c.Samples = slices.Clone(r.Mismatches), maps.Clone(r.Samples)
+	c.DoneBytes, c.UndoneBytes = maps.Clone(r.DoneBytes), maps.Clone(r.UndoneBytes)
 	return &c
 }
 
@@ -133,6 +146,12 @@ func (r *Run) notStarted() schedule.Set {
 	return r.Schedule.All.Minus(r.Moves.ended, schedule.SetOf(r.Moves.Active()...))
 }
 
+// Summary returns that of the run so far.
+func (r *Run) Summary() Summary {
+	const named = 3
+	return Summary{len(r.Schedule.Moves), spell.First(r.Schedule.Topics(), named), r.Schedule.TotalBytes, r.Counts().Done, len(r.ToCancel) > 0}
+}
+
 // finished returns the state once its run has ended.
 func (s State) finished(now time.Time) State {
 	r := s.Run
@@ -144,7 +163,7 @@ func (s State) finished(now time.Time) State {
 	for i, f := range s.Finished { // a later run of the plan needs these, so as not to send them again
 		s.Finished[i].Outcomes = lists.Filter(f.Outcomes, func(o Outcome) bool { return o.Cause == CancelledByOther })
 	}
-	s.Finished = append(s.Finished, Finished{r.Record, now})
+	s.Finished = append(s.Finished, Finished{r.Record, r.Summary(), now})
 	return s
 }
 

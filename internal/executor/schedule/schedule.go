@@ -20,6 +20,8 @@ type Schedule struct {
 	Moves []Move
 	// TotalBytes is the sum of that of the moves.
 	TotalBytes int64
+	// BytesInto divides it by the broker that is copied to.
+	BytesInto map[int32]int64
 
 	All     Set
 	Copying Set // the moves that copy data
@@ -37,7 +39,7 @@ type Schedule struct {
 // New indexes the moves, and keeps them.
 func New(moves []Move) *Schedule {
 	s := &Schedule{
-		Moves: moves, at: make(map[partitions.ID]int, len(moves)), topics: map[string][]int{},
+		Moves: moves, at: make(map[partitions.ID]int, len(moves)), topics: map[string][]int{}, BytesInto: map[int32]int64{},
 		Into: map[int32]Set{}, OutOf: map[int32]Set{}, From: map[int32]Set{}, Replicating: map[int32]Set{}, IntoDir: map[int32]Set{},
 	}
 	for i := range moves {
@@ -45,6 +47,9 @@ func New(moves []Move) *Schedule {
 		m.Derive()
 		s.at[m.ID], s.topics[m.Topic] = i, append(s.topics[m.Topic], i)
 		s.TotalBytes += m.TotalBytes()
+		for _, b := range m.Into {
+			s.BytesInto[b] += m.Bytes
+		}
 		s.All.Add(i)
 		if m.Copies() {
 			s.Copying.Add(i)
@@ -84,6 +89,9 @@ func (s *Schedule) Find(id partitions.ID) (*Move, int) {
 
 // OfTopic returns the moves of one topic.
 func (s *Schedule) OfTopic(topic string) Set { return SetOf(s.topics[topic]...) }
+
+// Topics returns those of the moves, sorted.
+func (s *Schedule) Topics() []string { return slices.Sorted(maps.Keys(s.topics)) }
 
 // Plan returns the schedule as a plan that shares no memory with it.
 func (s *Schedule) Plan() partitions.Plan {

@@ -69,3 +69,25 @@ func Topics(overrides []Override) (topics []string) {
 func WithoutRecreated(overrides []Override, v *cluster.View) []Override {
 	return lists.Filter(overrides, func(o Override) bool { return !v.Recreated(o.Resource.Topic, o.TopicID) })
 }
+
+// Reclaim returns the records with those of edits that may have landed late. What
+// such an edit wrote is ours, even if a newer record took it for the earlier value.
+func Reclaim(overrides, late []Override) []Override {
+	overrides = slices.Clone(overrides)
+	for _, o := range late {
+		o.Phase, o.Subtracted = Writing, nil
+		at := slices.IndexFunc(overrides, func(newer Override) bool { return newer.Name == o.Name })
+		if at < 0 {
+			overrides = append(overrides, o)
+			continue
+		}
+		newer := overrides[at]
+		if tookOurs, _ := Split(ParseList(newer.Before), o.Ours); len(tookOurs) == 0 {
+			o.Before = newer.Before
+		}
+		_, older := Split(o.Ours, newer.Ours)
+		o.Ours, o.Plan = append(older, newer.Ours...), newer.Plan
+		overrides[at] = o
+	}
+	return overrides
+}
