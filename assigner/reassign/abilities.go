@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/kafka"
+	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
 // abilities are what a cluster can do beyond [Cluster]. Each is nil if it cannot.
@@ -17,6 +18,7 @@ type abilities struct {
 	rights    authorizer
 	trials    editValidator
 	rules     rulesTeller
+	ends      endsTeller
 	zooKeeper zooKeeperCluster
 }
 
@@ -25,7 +27,8 @@ type abilities struct {
 func abilitiesOf(outer, inner cluster.Reader) abilities {
 	return abilities{
 		find[Canceller](outer, inner), find[Configurer](outer, inner), find[DirMover](outer, inner), find[expirer](outer, inner),
-		find[authorizer](outer, inner), find[editValidator](outer, inner), find[rulesTeller](outer, inner), find[zooKeeperCluster](outer, inner),
+		find[authorizer](outer, inner), find[editValidator](outer, inner), find[rulesTeller](outer, inner), find[endsTeller](outer, inner),
+		find[zooKeeperCluster](outer, inner),
 	}
 }
 
@@ -39,7 +42,7 @@ func find[Ability any](outer, inner cluster.Reader) Ability {
 
 // Brokers have all but the last.
 var _ = abilities{
-	kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, nil,
+	kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, kafka.Brokers{}, nil,
 }
 
 // An expirer is a [Cluster] that can tell what a shorter retention would delete.
@@ -69,6 +72,13 @@ type editValidator interface {
 // A rulesTeller is a [Cluster] that knows how its release of Kafka ends a move.
 type rulesTeller interface {
 	MoveRules(ctx context.Context) (cluster.MoveRules, error)
+}
+
+// An endsTeller is a [Cluster] that shows how far each replica is. Without it, the
+// automatic throttle sees only ISRs.
+type endsTeller interface {
+	// EndOffsets asks brokers for the ends of their replicas of the given partitions.
+	EndOffsets(ctx context.Context, replicas map[int32][]partitions.ID) cluster.EndOffsets
 }
 
 // A zooKeeperCluster is the [Cluster] of package zk.

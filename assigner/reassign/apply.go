@@ -214,9 +214,10 @@ func (a *application) resume(ctx context.Context, state run.State) (*run.Run, er
 	}
 	was, r, asked := state.Run, state.Run.Clone(), a.Rates
 	// A rate that is only repeated from step to step must not undo SetThrottle.
-	if !a.takesOver && asked.Rate == r.AskedRate {
-		asked.Rate = 0
+	if !a.takesOver && asked.Rate == r.AskedRate && cmp.Or(asked.MaxRate, r.AskedMax) == r.AskedMax {
+		asked.Rate, asked.MaxRate = 0, 0
 	}
+	r.AskedMax = cmp.Or(asked.MaxRate, r.AskedMax)
 	r.Rates, r.AskedRate, r.Allow = asked.Or(r.Rates), cmp.Or(asked.Rate, r.AskedRate), r.Allow.Or(checks.Consent(a.opts.Allow))
 	if a.takesOver || a.cutsUndone {
 		r.Cuts = nil
@@ -229,8 +230,8 @@ func (a *application) resume(ctx context.Context, state run.State) (*run.Run, er
 			return nil, err
 		}
 	}
-	if r.Rate != was.Rate {
-		a.tell(eventsOf(run.NewRate(r.Rate))...)
+	if r.Rate != was.Rate || r.Ceiling() != was.Ceiling() {
+		a.tell(eventsOf(run.NewRate(r.Rates))...)
 	}
 	return r, nil
 }

@@ -83,7 +83,7 @@ func (a *application) checkResume(found *checks.Findings) {
 }
 
 func (a *application) checkThrottling(found *checks.Findings) {
-	if a.can.configs == nil && max(a.Rates.Rate, a.Rates.DirRate) > 0 {
+	if a.can.configs == nil && max(a.Rates.Ceiling(), a.Rates.DirRate) > 0 {
 		found.Add(unsupported("a throttle can only be set"))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/pace"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
 	"github.com/evenkeel-kafka/evenkeel/internal/lists"
@@ -71,6 +72,13 @@ func (c *connection) observe(ctx context.Context, q *run.Query, demoted []int32,
 		return nil
 	}
 	v, err := c.read(ctx, q.Scope)
+	if q.Part == run.PartReading { // the moves go on without it, at the rates that they have
+		seen.Reading = &pace.Reading{View: v, Err: err}
+		if err == nil && c.can.ends != nil {
+			seen.Reading.Ends = c.can.ends.EndOffsets(ctx, pace.Replicas(v, q.Brokers))
+		}
+		return nil
+	}
 	if err != nil {
 		return err
 	}

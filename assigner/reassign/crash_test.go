@@ -27,6 +27,8 @@ type story struct {
 	lagAt  int // the step whose reads trail the one before
 	dieAt  int // the step before which a broker dies, for two steps
 	victim int32
+	// With the automatic throttle, a partition outside the plan loses a follower before this step.
+	troubleAt int
 }
 
 func newStory(seed uint64) story {
@@ -76,6 +78,11 @@ func newStory(seed uint64) story {
 	if rng.IntN(5) == 0 {
 		st.dieAt, st.victim = 1+rng.IntN(3), rng.Int32N(s.brokers)
 	}
+	if seed%8 == 3 { // its copies are slower, and its steps further apart, so that rates rise and fall
+		st.opts.ThrottleBytesPerSec, st.opts.PollInterval, s.Speed = reassign.AutoThrottle, 10*time.Second, 700
+		st.troubleAt, st.turnAt = 2+rng.IntN(4), st.turnAt+1
+		s.Add("z", 0, 0, 1, 2)
+	}
 	return st
 }
 
@@ -103,6 +110,9 @@ func (st story) between(s, was *sim, n int) {
 		s.Kill(st.victim)
 	case st.dieAt + 2:
 		s.Revive(st.victim)
+	}
+	if other := s.Find(partitions.ID{Topic: "z"}); n+1 == st.troubleAt {
+		other.ISR = []int32{other.Leader}
 	}
 	if n+1 == st.lagAt {
 		s.LagParts, s.LagConfigs = was.Parts, was.Configs

@@ -16,11 +16,17 @@ import (
 const (
 	Unlimited         = -1 // as a limit on moves
 	Unthrottled int64 = -1 // as a rate
+	// AutoThrottle as [Options.ThrottleBytesPerSec] gives each broker a rate of its own.
+	// That starts above what the new records of its moving partitions take, rises while
+	// other partitions keep up, and falls when one lags or leaves its ISR. Each change
+	// is an [EventNote]. Rates change only in steps, so those should be seconds apart.
+	AutoThrottle int64 = settings.Auto
 )
 
 // What the zero [Options] select.
 const (
-	DefaultThrottle       int64 = 50 << 20 // bytes per second and broker
+	DefaultThrottle       int64 = settings.DefaultRate    // 50 MiB per second and broker
+	DefaultMaxThrottle    int64 = settings.DefaultMaxRate // 200 MiB
 	DefaultMovesPerBroker       = 5
 	DefaultMoves                = 50
 	DefaultSmallMoves           = 500 // of under 1 MiB, beside the others
@@ -45,10 +51,14 @@ type Options struct {
 
 	// ThrottleBytesPerSec limits the copying into and out of each broker. 0 keeps
 	// the rate of a resumed run, and is otherwise [DefaultThrottle], or a warning
-	// on a cluster that cannot throttle. See [Unthrottled].
+	// on a cluster that cannot throttle. See [Unthrottled] and [AutoThrottle].
 	ThrottleBytesPerSec int64
+	// MaxThrottleBytesPerSec is the highest rate that [AutoThrottle] gives a broker, and is
+	// only valid with that. 0 keeps that of a resumed run, and is otherwise [DefaultMaxThrottle].
+	MaxThrottleBytesPerSec int64
 	// LogDirThrottleBytesPerSec limits the copying between a broker's
 	// directories. 0 keeps that of a resumed run, or else follows the other rate.
+	// With [AutoThrottle] it is then [DefaultThrottle], or the maximum if that is lower.
 	LogDirThrottleBytesPerSec int64
 
 	// MaxDiskPercent is how full a move may make a disk. 100 turns the check off.
@@ -109,8 +119,13 @@ func (o Options) filled() (Options, error) {
 	if min(o.MaxMovesIn, o.MaxMovesOut, o.MaxMoves) < Unlimited {
 		errs = append(errs, invalid.Errorf("a limit on moves is negative"))
 	}
-	if min(o.ThrottleBytesPerSec, o.LogDirThrottleBytesPerSec) < Unthrottled {
+	switch {
+	case o.LogDirThrottleBytesPerSec == AutoThrottle:
+		errs = append(errs, invalid.Errorf("the throttle between log directories cannot be automatic; give it a rate"))
+	case o.ThrottleBytesPerSec < AutoThrottle, o.LogDirThrottleBytesPerSec < Unthrottled, o.MaxThrottleBytesPerSec < 0:
 		errs = append(errs, invalid.Errorf("a throttle is negative"))
+	case o.MaxThrottleBytesPerSec > 0 && o.ThrottleBytesPerSec != AutoThrottle:
+		errs = append(errs, invalid.Errorf("a maximum throttle needs the automatic throttle"))
 	}
 	if o.MaxDiskPercent < 0 || o.MaxDiskPercent > 100 {
 		errs = append(errs, invalid.Errorf("the disk limit is %d%%; give 1 to 100", o.MaxDiskPercent))
@@ -148,5 +163,5 @@ func (o Options) limits() run.Limits {
 func (o Options) soon() time.Duration { return min(o.PollInterval, 200*time.Millisecond) }
 
 func (o Options) rates() settings.Rates {
-	return settings.Rates{Rate: o.ThrottleBytesPerSec, DirRate: o.LogDirThrottleBytesPerSec}
+	return settings.Rates{Rate: o.ThrottleBytesPerSec, MaxRate: o.MaxThrottleBytesPerSec, DirRate: o.LogDirThrottleBytesPerSec}
 }

@@ -45,9 +45,10 @@ type Preview struct {
 	SmallMoves int `json:"small_moves,omitempty"`
 	// LeaderChanges counts the partitions that get another leader. At each,
 	// producers that do not use acks=all can lose records.
-	LeaderChanges       int   `json:"leader_changes"`
-	ThrottleBytesPerSec int64 `json:"throttle_bytes_per_sec,omitempty"` // or Unthrottled
-	// AtLeast is how long the busiest broker needs at that rate.
+	LeaderChanges          int   `json:"leader_changes"`
+	ThrottleBytesPerSec    int64 `json:"throttle_bytes_per_sec,omitempty"`     // or Unthrottled, or AutoThrottle
+	MaxThrottleBytesPerSec int64 `json:"max_throttle_bytes_per_sec,omitempty"` // only with AutoThrottle
+	// AtLeast is how long the busiest broker needs at that rate, or at that maximum.
 	AtLeast time.Duration `json:"-"`
 
 	Cuts []Cut `json:"cuts,omitempty"`
@@ -90,7 +91,7 @@ func (p Preview) with(f checks.Findings) Preview {
 
 // previewOf lists what is left of a run.
 func previewOf(r *run.Run, v *cluster.View, limits run.Limits, elect bool) Preview {
-	p := Preview{ThrottleBytesPerSec: r.Rate, Moves: []Move{}}
+	p := Preview{ThrottleBytesPerSec: r.Rate, MaxThrottleBytesPerSec: r.AutoCeiling(), Moves: []Move{}}
 	window := r.Window(limits, v, r.Moves.Active())
 	in, out := map[int32]int64{}, map[int32]int64{}
 	for i := range r.NotEnded().All() {
@@ -117,8 +118,8 @@ func previewOf(r *run.Run, v *cluster.View, limits run.Limits, elect bool) Previ
 		for _, b := range m.Added {
 			in[b] += m.Bytes
 			out[now.Leader] += m.Bytes
-			if r.Rate > 0 {
-				p.AtLeast = max(p.AtLeast, time.Duration(min(max(in[b], out[now.Leader])/r.Rate, 1<<32))*time.Second)
+			if r.Ceiling() > 0 {
+				p.AtLeast = max(p.AtLeast, time.Duration(min(max(in[b], out[now.Leader])/r.Ceiling(), 1<<32))*time.Second)
 			}
 		}
 	}

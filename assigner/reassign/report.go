@@ -30,8 +30,10 @@ type Progress struct {
 	// BytesCopied never falls. A running move counts with no more than its targets
 	// have shown, and one that is done with all of its Bytes.
 	BytesCopied int64 `json:"bytes_copied"`
-	// ThrottleBytesPerSec is the run's rate, or [Unthrottled].
-	ThrottleBytesPerSec int64 `json:"throttle_bytes_per_sec,omitempty"`
+	// ThrottleBytesPerSec is the run's rate, [Unthrottled] or [AutoThrottle]. With the
+	// last, it has a maximum, and [Status.Held] shows each broker's rate.
+	ThrottleBytesPerSec    int64 `json:"throttle_bytes_per_sec,omitempty"`
+	MaxThrottleBytesPerSec int64 `json:"max_throttle_bytes_per_sec,omitempty"`
 
 	// BytesPerSec is the rate that was measured over the last minute or so, and TimeLeft
 	// what the rest would take at it. Both are 0 while they are not known.
@@ -64,7 +66,8 @@ func progressOf(r *run.Run, now time.Time) Progress {
 	c := r.Counts()
 	p := Progress{
 		Partitions: len(r.Schedule.Moves), Waiting: c.Waiting, Moving: c.Moving, Done: c.Done, Undone: c.Undone,
-		Bytes: c.Bytes, BytesCopied: c.BytesCopied, ThrottleBytesPerSec: r.Rate, Idle: now.Sub(r.Advanced), BytesPerSec: r.BytesPerSec(now),
+		Bytes: c.Bytes, BytesCopied: c.BytesCopied, ThrottleBytesPerSec: r.Rate, MaxThrottleBytesPerSec: r.AutoCeiling(),
+		Idle: now.Sub(r.Advanced), BytesPerSec: r.BytesPerSec(now),
 	}
 	if p.BytesPerSec > 0 {
 		p.TimeLeft = time.Duration(min((p.Bytes-p.BytesCopied)/p.BytesPerSec, 1<<32)) * time.Second

@@ -75,7 +75,10 @@ func (e *Executor) SettleOrJoin(ctx context.Context, opts Options) (Options, err
 		return opts, err
 	}
 	opts.Join = status.Run.Progress.Waiting == 0
-	opts.ThrottleBytesPerSec, opts.LogDirThrottleBytesPerSec = max(opts.ThrottleBytesPerSec, 0), max(opts.LogDirThrottleBytesPerSec, 0)
+	if opts.ThrottleBytesPerSec == Unthrottled {
+		opts.ThrottleBytesPerSec = 0
+	}
+	opts.LogDirThrottleBytesPerSec = max(opts.LogDirThrottleBytesPerSec, 0)
 	if rate := status.Run.Progress.ThrottleBytesPerSec; rate > 0 && opts.ThrottleBytesPerSec == 0 && opts.Join {
 		c.warn("these moves share the throttle of those that are running, %d B/s", rate)
 	}

@@ -21,16 +21,28 @@ import (
 // take it up, where nothing shows whether anyone is making them.
 const takeUpWait = 3 * time.Second
 
-// SetThrottle changes the rate of the unfinished run, in bytes per second or to
-// [Unthrottled], and returns once the run has it. If another process is applying
+// SetThrottle changes the rate of the unfinished run, in bytes per second or to [Unthrottled]
+// or [AutoThrottle], and returns once the run has it. If another process is applying
 // the run, that process makes the change. If none is, a retention cut is undone first.
 //
 // While this Executor is in a call of OnEvent, it returns once the journal has the rate,
 // and the next step sets it.
 func (e *Executor) SetThrottle(ctx context.Context, bytesPerSec int64) error {
-	if bytesPerSec <= 0 && bytesPerSec != Unthrottled {
+	if bytesPerSec == 0 || bytesPerSec < AutoThrottle {
 		return invalid.Errorf("a throttle must be above zero")
 	}
+	return e.setRates(ctx, settings.Rates{Rate: bytesPerSec})
+}
+
+// SetAutoThrottle is [Executor.SetThrottle] to [AutoThrottle], with a new maximum. 0 keeps the run's.
+func (e *Executor) SetAutoThrottle(ctx context.Context, maxBytesPerSec int64) error {
+	if maxBytesPerSec < 0 {
+		return invalid.Errorf("a maximum throttle must be above zero")
+	}
+	return e.setRates(ctx, settings.Rates{Rate: AutoThrottle, MaxRate: maxBytesPerSec})
+}
+
+func (e *Executor) setRates(ctx context.Context, rates settings.Rates) error {
 	_, err := e.afterUndoingCuts(ctx, Options{StallTimeout: 30 * time.Second}, func(c call) (Progress, error) {
 		if c.can.configs == nil {
 			return Progress{}, errNoThrottle
@@ -43,11 +55,13 @@ func (e *Executor) SetThrottle(ctx context.Context, bytesPerSec int64) error {
 			return Progress{}, invalid.Errorf("the journal holds no unfinished run whose throttle could be changed")
 		}
 		r := doc.State.Run.Clone()
-		r.Rate = bytesPerSec
+		r.Rates = rates.Or(r.Rates)
 		if err := c.maySteer(ctx, doc.State.Overrides, r.ThrottlesAhead(), true); err != nil {
 			return Progress{}, err
 		}
-		command, err := c.store.Command(ctx, r, func(commands *run.Commands) { commands.Rate, commands.RateAt = bytesPerSec, commands.Count })
+		command, err := c.store.Command(ctx, r, func(commands *run.Commands) {
+			commands.Rate, commands.MaxRate, commands.RateAt = rates.Rate, r.MaxRate, commands.Count
+		})
 		if err != nil {
 			return Progress{}, err
 		}

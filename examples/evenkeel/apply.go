@@ -190,7 +190,7 @@ func (a *app) summarize(p reassign.Preview, opts reassign.Options) {
 		a.Infof("%s, with nothing to copy.", text)
 	} else {
 		a.Infof("%s; %d with data to copy, %s in all.", text, copying, render.Bytes(p.Bytes))
-		a.Infof("Throttle: %s.", spellRate(p.ThrottleBytesPerSec))
+		a.Infof("Throttle: %s.", spellRate(p.ThrottleBytesPerSec, p.MaxThrottleBytesPerSec))
 		if p.AtLeast >= time.Second {
 			a.Infof("At that rate it takes at least %s.", p.AtLeast)
 		}
@@ -278,10 +278,14 @@ type moveFlags struct {
 func (f *moveFlags) add(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.opts
 	flags.SortFlags = false
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		return checkMaxThrottle(o.ThrottleBytesPerSec, o.MaxThrottleBytesPerSec)
+	}
 	flags.BoolVar(&f.dryRun, "dry-run", false, "check, show the schedule and change nothing")
 	addYesFlag(cmd, &f.yes)
-	flags.Var((*rateFlag)(&o.ThrottleBytesPerSec), "throttle", "per broker and second, such as 100MiB, or off (default 50MiB, or that of the run that is resumed)")
-	flags.Var((*rateFlag)(&o.LogDirThrottleBytesPerSec), "log-dir-throttle", "the same for moves between log directories (default that of --throttle)")
+	flags.Var((*rateFlag)(&o.ThrottleBytesPerSec), "throttle", "per broker and second, such as 100MiB, or auto, or off (default 50MiB, or that of the run that is resumed)")
+	addMaxThrottleFlag(cmd, &o.MaxThrottleBytesPerSec)
+	flags.Var((*rateFlag)(&o.LogDirThrottleBytesPerSec), "log-dir-throttle", "a rate, or off, for moves between log directories (default that of --throttle, or with auto 50MiB)")
 	o.MaxDiskPercent = reassign.DefaultDiskPercent
 	flags.Var((*positiveFlag)(&o.MaxMovesIn), "max-moves-in", fmt.Sprintf("moves into one broker at a time (default %d)", reassign.DefaultMovesPerBroker))
 	flags.Var((*positiveFlag)(&o.MaxMovesOut), "max-moves-out", fmt.Sprintf("moves out of one broker at a time (default %d)", reassign.DefaultMovesPerBroker))

@@ -109,7 +109,7 @@ func (a *app) printStatus(report statusReport) error {
 	text := "Unfinished run:   " + run + "\n"
 	if status.Run != nil {
 		text += "Its number:       " + strconv.Itoa(status.Run.Number) + "\n"
-		text += "Its throttle:     " + spellRate(status.Run.Progress.ThrottleBytesPerSec) + "\n"
+		text += "Its throttle:     " + spellRate(status.Run.Progress.ThrottleBytesPerSec, status.Run.Progress.MaxThrottleBytesPerSec) + "\n"
 	}
 	if status.Holder != nil {
 		text += "Held by:          " + status.Holder.String() + "\n"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -14,26 +15,31 @@ import (
 
 func newThrottleCommand(a *app) *cobra.Command {
 	var yes, dryRun bool
+	var most int64
 	cmd := &cobra.Command{
-		Use:   "throttle RATE|off|clear",
+		Use:   "throttle RATE|auto|off|clear",
 		Short: "Change the rate of the unfinished run, or remove every throttle",
 		Long: `Change the rate of the unfinished run, also while apply runs in another terminal. A rate is
-per broker and second: 100MiB, 100MB, or with no unit, bytes.
+per broker and second: 100MiB, 100MB, or with no unit, bytes. With "auto", each broker's rate
+rises and falls with how well the other partitions keep up.
 
 "clear" needs no journal. It lists every throttle on topics, live brokers and the cluster's
 default, whoever set it, and removes them all.`,
 		Example: `  evenkeel throttle 200MiB --broker-addr localhost:9092
   evenkeel throttle clear --broker-addr localhost:9092`,
 		Args:      cobra.ExactArgs(1),
-		ValidArgs: []string{"off", "clear"},
+		ValidArgs: []string{"auto", "off", "clear"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
+			var rate rateFlag
+			if err := rate.Set(args[0]); err != nil && args[0] != "clear" {
+				return cli.Invalidf("%q is not a rate: %v", args[0], err)
+			}
+			if err := checkMaxThrottle(int64(rate), most); err != nil {
+				return err
+			}
 			if args[0] == "clear" {
 				return a.clearThrottles(ctx, yes, dryRun)
-			}
-			var rate rateFlag
-			if err := rate.Set(args[0]); err != nil {
-				return cli.Invalidf("%q is not a rate: %v", args[0], err)
 			}
 			ex, err := a.ExecutorToChange(ctx, dryRun)
 			if err != nil {
@@ -46,9 +52,11 @@ default, whoever set it, and removes them all.`,
 			if status.Run == nil {
 				return cli.Invalidf("the journal holds no unfinished run; give a new one its rate with apply --throttle")
 			}
-			a.Infof("The throttle is %s, and becomes %s.", spellRate(status.Run.Progress.ThrottleBytesPerSec), spellRate(int64(rate)))
-			// Only for its warnings, such as that the rate is above someone else's.
-			preview, _ := ex.Check(ctx, status.Run.Plan, reassign.Options{ThrottleBytesPerSec: int64(rate)})
+			// Only for the maximum, and for warnings such as that the rate is above someone else's.
+			preview, _ := ex.Check(ctx, status.Run.Plan, reassign.Options{ThrottleBytesPerSec: int64(rate), MaxThrottleBytesPerSec: most})
+			was := status.Run.Progress
+			a.Infof("The throttle is %s, and becomes %s.", spellRate(was.ThrottleBytesPerSec, was.MaxThrottleBytesPerSec),
+				spellRate(int64(rate), cmp.Or(most, preview.MaxThrottleBytesPerSec, was.MaxThrottleBytesPerSec, reassign.DefaultMaxThrottle)))
 			for _, text := range preview.Warnings {
 				a.Warnf("%s", text)
 			}
@@ -58,10 +66,14 @@ default, whoever set it, and removes them all.`,
 			if err := a.Confirm(ctx, yes, "Change it?"); err != nil {
 				return err
 			}
+			if most > 0 {
+				return withAdvice(ex.SetAutoThrottle(ctx, most))
+			}
 			return withAdvice(ex.SetThrottle(ctx, int64(rate)))
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the change and do not make it")
+	addMaxThrottleFlag(cmd, &most)
 	addYesFlag(cmd, &yes)
 	return cmd
 }

@@ -50,12 +50,13 @@ var mayImport = map[string][]string{
 	"internal/executor/schedule":  {"partitions", "internal/executor/cluster"},
 	"internal/executor/settings":  {"partitions", "internal/executor/cluster", "internal/executor/schedule"},
 	"internal/executor/checks":    {"partitions", "internal/disks", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings"},
-	"internal/executor/run":       {"partitions", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks"},
+	"internal/executor/pace":      {"partitions", "internal/executor/cluster"},
+	"internal/executor/run":       {"partitions", "internal/executor/pace", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks"},
 	"internal/executor/demotions": {"partitions", "election", "internal/executor/cluster"},
 	"internal/executor/journal":   {"partitions", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/run", "internal/executor/demotions"},
 	"internal/executor/topic":     {"internal/wire", "internal/executor/cluster", "internal/executor/journal", franz},
 	"internal/executor/kafka":     {"partitions", "partitions/live", "election", "internal/escape", "internal/wire", "internal/executor/cluster", "internal/executor/settings", franz},
-	"assigner/reassign":           {"partitions", "assigner", "election", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks", "internal/executor/run", "internal/executor/demotions", "internal/executor/journal", "internal/executor/kafka", "internal/executor/topic", "internal/wire", franz, "github.com/gofrs/flock", "github.com/natefinch/atomic"},
+	"assigner/reassign":           {"partitions", "assigner", "election", "internal/executor/cluster", "internal/executor/schedule", "internal/executor/settings", "internal/executor/checks", "internal/executor/pace", "internal/executor/run", "internal/executor/demotions", "internal/executor/journal", "internal/executor/kafka", "internal/executor/topic", "internal/wire", franz, "github.com/gofrs/flock", "github.com/natefinch/atomic"},
 	"zk":                          {"partitions", "internal/escape", "election", "assigner/reassign", "internal/executor/cluster", "github.com/go-zookeeper/zk", "golang.org/x/sync"},
 
 	"assigner/reassign/reassigntest": {"internal/executor/cluster", "partitions", "assigner/reassign", "internal/simcluster"},
@@ -186,7 +187,7 @@ func TestLibraryNeverPrintsPromptsOrExits(t *testing.T) {
 // The packages that decide for the executor may hold times, and never read the clock.
 func TestTheExecutorsCoreIsPure(t *testing.T) {
 	all := sources(t)
-	for _, name := range []string{"run", "schedule", "settings", "checks", "demotions"} {
+	for _, name := range []string{"run", "pace", "schedule", "settings", "checks", "demotions"} {
 		files := all["internal/executor/"+name]
 		for _, imported := range imports(files) {
 			if imported != "time" && under(imported, append(impure, "context", "sync")...) {

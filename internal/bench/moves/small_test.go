@@ -50,6 +50,7 @@ func BenchmarkSmallMoves(b *testing.B) {
 				began := time.Now()
 				move(planFile)
 				took := time.Since(began).Seconds()
+				b.Logf("turn %d took %.1f s", turn, took)
 				for t := range count / each {
 					c.WaitReplicas(b, fmt.Sprint("empty-", t), lists(turn)...)
 				}
@@ -74,7 +75,6 @@ func BenchmarkSmallMoves(b *testing.B) {
 			for b.Loop() {
 				ours, kafkas = append(ours, timed(withApply)), append(kafkas, timed(withTool))
 			}
-			b.Logf("in seconds, apply took %.1f, and Kafka's tool %.1f", ours, kafkas)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ours), "apply-s")
 			b.ReportMetric(median(kafkas), "tool-s")

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/e2e"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/kafka"
 	"github.com/evenkeel-kafka/evenkeel/internal/kafkatest"
+	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
 // The copy is slow, by the bytes on the target's disk, also after the target has
@@ -50,6 +52,16 @@ func throttle(t *testing.T, r e2e.Rig) {
 		t.Fatalf("broker 2 has %d bytes after its restart", had)
 	}
 	copiesSlowly(had, 8*rate)
+
+	// The automatic throttle tells lag by the ends of followers' own logs.
+	bulk := partitions.ID{Topic: "bulk"}
+	ends := kafka.New(r.Client(t)).EndOffsets(t.Context(), map[int32][]partitions.ID{0: {bulk}, 1: {bulk}, 2: {bulk}})
+	if all := int64(filled.Acked()); ends[0][bulk] != all || ends[1][bulk] != all || ends[2][bulk] <= 0 || ends[2][bulk] >= all {
+		t.Errorf("of %d records, the brokers have %v", all, ends)
+	}
+	r.Run(0, "throttle --yes auto --max-throttle 800KiB")
+	apply.Says("the throttle of broker 2 starts at 800.0 KiB/s")
+	r.Run(0, "status", "auto, up to 800")
 
 	r.Run(0, "throttle --yes 100MiB")
 	apply.Ends(0, "2 of 2 partitions done")

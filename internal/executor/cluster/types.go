@@ -105,3 +105,7 @@ type MoveRules struct {
 	WaitsIfFactorLowers bool // the same, but only for a move that lowers the factor
 	RefusesCordoned     bool // any list that names a cordoned broker, though it has the replica
 }
+
+// EndOffsets are the ends of replicas' logs, by broker. A broker that was asked and
+// did not answer has a nil map.
+type EndOffsets map[int32]map[partitions.ID]int64

@@ -185,7 +185,7 @@ func (s *storedRun) check(n int) error {
 		return errors.New("it names moves that its plan does not have")
 	case s.Settled.Overlaps(s.Sent) || s.Settled.Overlaps(s.Deferred) || s.Sent.Overlaps(s.Deferred):
 		return errors.New("it gives a move two phases")
-	case len(s.Plans) == 0 || s.Rate == 0 || min(s.Rate, s.DirRate) < settings.Unthrottled || s.Cursor < 0:
+	case len(s.Plans) == 0 || s.Rate == 0 || s.Rate < settings.Auto || s.DirRate < settings.Unthrottled || s.MaxRate < 0 || s.Cursor < 0:
 		return errors.New("its run is incomplete")
 	}
 	return nil

@@ -5,7 +5,7 @@
 // must then do these things, in this order:
 //
 //  1. If Ready has a Query, add its answer to the observation and call Next again,
-//     with the same state. That happens at most three times.
+//     with the same state. That happens at most four times.
 //  2. Save the deferred orders and the new state. If that fails, do nothing more.
 //  3. Send each request, as [Ready.Due] trims it, and keep the answers.
 //  4. Give the answers to [Advance], and save the state that it returns.

@@ -80,6 +80,7 @@ func NewDraft(state State, proposal Proposal, opts Options, v *cluster.View, now
 	d.Run = r
 	r.Plans, r.ScheduleName, r.Advanced = append(r.Plans, d.Digest), "", now
 	r.Rates, r.AskedRate, r.Allow = d.Rates.Or(r.Rates), d.Rates.Rate, r.Allow.Or(opts.Allow)
+	r.AskedMax = d.Rates.MaxRate
 	if d.Undoes != "" {
 		d.Trailing = trails(v, state, d.Undoes, d.Undone, now)
 		d.assumeCancelled(state.Run.Of(d.Undoes))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/checks"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/pace"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/schedule"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -42,6 +43,8 @@ type Observation struct {
 	// OldRecords has, for each cut topic that could be read, the partitions that
 	// still have records which are to go.
 	OldRecords map[string]map[int32]cluster.Offsets
+	// Reading shows the other partitions, every few seconds of a run with the automatic throttle.
+	Reading *pace.Reading
 	// Candidates is a later read, which also shows the moves that may start.
 	Candidates *cluster.View
 	Settings   map[cluster.Resource]cluster.Settings
@@ -121,6 +124,9 @@ func Next(state State, opts Options, seen Observation) Ready {
 		s.mark()
 		s.awaitCuts(seen.OldRecords)
 	}
+	if seen.Reading == nil && s.readingIsDue() {
+		return Ready{Query: s.queryReading()}
+	}
 
 	if candidates := s.candidates(); len(candidates) > 0 {
 		if seen.Candidates == nil {
@@ -133,6 +139,7 @@ func Next(state State, opts Options, seen Observation) Ready {
 	if opts.Configurable {
 		overrides := settings.WithoutRecreated(state.Overrides, s.view)
 		wants := s.wants(overrides)
+		s.pace(wants, seen.Reading)
 		resources := settings.Reachable(wants.Resources(overrides...), s.view.Live)
 		if len(resources) > 0 && seen.Settings == nil {
 			return Ready{Query: &Query{Part: PartSettings, Resources: resources}}
@@ -147,9 +154,10 @@ func (s *step) obey(c Commands) {
 	if s.Unsaved || c.Run != s.Number || c.Count <= s.Heard {
 		return
 	}
-	if c.RateAt > s.Heard && c.Rate != s.Rate && (c.Rate > 0 || c.Rate == settings.Unthrottled) {
-		s.Rate = c.Rate
-		s.events = append(s.events, NewRate(c.Rate))
+	rates := settings.Rates{Rate: c.Rate, MaxRate: max(0, c.MaxRate)}.Or(s.Rates)
+	if c.RateAt > s.Heard && rates != s.Rates && c.Rate >= settings.Auto {
+		s.Rates = rates
+		s.events = append(s.events, NewRate(rates))
 	}
 	for i := range c.Cancel.All() {
 		if i < len(s.Schedule.Moves) && s.Moves.Of(i) != Ended {
@@ -161,8 +169,12 @@ func (s *step) obey(c Commands) {
 }
 
 // NewRate is the event of a run that gets another throttle.
-func NewRate(rate int64) Event {
-	return Event{Kind: EventNote, Message: "the throttle is now " + settings.SpellRate(rate)}
+func NewRate(rates settings.Rates) Event {
+	text := "the throttle is now " + settings.SpellRate(rates.Rate)
+	if rates.Rate == settings.Auto {
+		text += ", up to " + settings.SpellRate(rates.Ceiling())
+	}
+	return Event{Kind: EventNote, Message: text}
 }
 
 func (s *step) tell(kind EventKind, m *schedule.Move, format string, args ...any) {
@@ -177,6 +189,9 @@ func (s *step) block(format string, args ...any) {
 
 // finish ends a move, and tells of it.
 func (s *step) finish(i int, o Outcome) {
+	if o.State == Done {
+		s.countGain(i, s.move(i).TotalBytes()-s.Samples[i].Done)
+	}
 	s.end(i, o)
 	s.Advanced, s.acted = s.now, true
 	s.events = append(s.events, Event{Kind: EventEnded, Move: s.move(i), Message: o.Reason, State: o.State, Cause: o.Cause})

@@ -116,6 +116,7 @@ func (s *step) sample(i int, p partitions.Partition) {
 		s.unadvanced = withEntry(s.unadvanced, i, now.Copied > last.Copied)
 	}
 	now.Done = done
+	s.countGain(i, done-last.Done)
 	s.Samples = withEntry(s.Samples, i, now)
 }
 

@@ -15,11 +15,13 @@ type Part int
 // The parts, in the order in which they are asked for.
 const (
 	PartActive     Part = iota // Active and OldRecords
+	PartReading                // Reading, of Scope and of the replicas that [pace.Replicas] names for Brokers
 	PartCandidates             // Candidates
 	PartSettings               // Settings
 )
 
-// A Query says what to read. It names only what the window holds or has room for.
+// A Query says what to read. But for a reading, it names only what the window holds
+// or has room for.
 type Query struct {
 	Part  Part
 	Scope cluster.Scope

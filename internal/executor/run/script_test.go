@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/pace"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/internal/lists"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -132,7 +133,7 @@ func (s *script) do(verb string, words []string) {
 		s.commands.BelowMinISR = take("allow") == "below-min-isr"
 	case "throttle":
 		s.command()
-		s.commands.Rate, s.commands.RateAt = s.number(arg(0)), s.commands.Count
+		s.commands.Rate, s.commands.RateAt = s.rate(arg(0)), s.commands.Count
 	case "answer":
 		s.answers = withEntry(s.answers, arg(0)+" "+arg(1), choose(s, answerErrors, arg(2)))
 	case "crash":
@@ -181,7 +182,8 @@ func (s *script) setOptions(take func(string) string) {
 	for key, field := range map[string]*int{"max-moves": &s.opts.MaxMoves, "max-in": &s.opts.MaxIn, "disk-percent": &s.opts.DiskPercent} {
 		*field = cmp.Or(int(s.number(take(key))), *field)
 	}
-	s.proposal.Rates.Rate = cmp.Or(s.number(take("rate")), s.proposal.Rates.Rate)
+	s.proposal.Rates.Rate = cmp.Or(s.rate(take("rate")), s.proposal.Rates.Rate)
+	s.proposal.Rates.MaxRate = cmp.Or(s.number(take("max-rate")), s.proposal.Rates.MaxRate)
 	if mode := take("mode"); mode != "" {
 		s.opts.Mode = choose(s, map[string]Mode{"everything": Everything, "no-starts": NoStarts, "settings-only": SettingsOnly}, mode)
 	}
@@ -253,6 +255,8 @@ func (s *script) observe(q *Query, seen *Observation) {
 		for _, cut := range q.Cuts {
 			seen.OldRecords = withEntry(seen.OldRecords, cut.Topic, s.oldRecords[cut.Topic])
 		}
+	case PartReading:
+		seen.Reading = &pace.Reading{View: s.view(q)}
 	case PartCandidates:
 		seen.Candidates = s.view(q)
 	case PartSettings:
@@ -279,6 +283,13 @@ func (s *script) number(word string) int64 {
 		s.t.Fatalf("line %d: %v", s.line, err)
 	}
 	return n
+}
+
+func (s *script) rate(word string) int64 {
+	if word == "auto" {
+		return settings.Auto
+	}
+	return s.number(word)
 }
 
 func (s *script) seconds(word string) time.Duration {

@@ -67,6 +67,7 @@ type Summary struct {
 type Choices struct {
 	settings.Rates
 	AskedRate int64          `json:"asked_rate,omitempty"` // in the options of the last step
+	AskedMax  int64          `json:"asked_max,omitempty"`  // likewise
 	Allow     checks.Consent `json:"allow,omitzero"`
 	NoElect   bool           `json:"no_elect,omitempty"`
 	Heard     int            `json:"heard,omitempty"` // the Count of the last Commands that were taken up
@@ -94,6 +95,7 @@ type Run struct {
 	Queue
 	Mismatches []Mismatch `json:"doubts,omitempty"`
 	Copied
+	Pace Pace `json:"pace,omitzero"`
 }
 
 // CleanUp returns a run that only puts settings back, and whose last progress was at
@@ -113,6 +115,7 @@ func (r *Run) Clone() *Run {
 	c.Outcomes, c.NotCancelled = r.Outcomes.clone(), r.NotCancelled.clone()
 	c.Mismatches, c.Samples = slices.Clone(r.Mismatches), maps.Clone(r.Samples)
 	c.DoneBytes, c.UndoneBytes = maps.Clone(r.DoneBytes), maps.Clone(r.UndoneBytes)
+	c.Pace.Gained = maps.Clone(r.Pace.Gained)
 	return &c
 }
 
@@ -173,6 +176,7 @@ type Commands struct {
 	Count int `json:"count"` // rises with each command
 	// Rate is taken up if RateAt, the count at which it was given, is news.
 	Rate        int64        `json:"rate,omitempty"`
+	MaxRate     int64        `json:"max_rate,omitempty"` // goes with Rate; 0 keeps the run's
 	RateAt      int          `json:"rate_at,omitempty"`
 	Cancel      schedule.Set `json:"cancel,omitempty"`
 	BelowMinISR bool         `json:"below_min_isr,omitempty"`

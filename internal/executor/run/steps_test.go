@@ -66,7 +66,7 @@ func (s *script) step() {
 }
 
 func (s *script) decide() (ready Ready) {
-	const maxQueries = 3
+	const maxQueries = 4
 	seen := Observation{Now: s.now, Commands: s.commands}
 	for range maxQueries + 1 {
 		s.unchanged("Next", func() { ready = Next(s.state, s.opts, seen) }, s.state, s.opts, seen)

@@ -159,7 +159,7 @@ type Queue struct {
 // candidates returns the moves that the window has room for, by what the schedule
 // says of them. They are yet to be read and checked.
 func (s *step) candidates() (picked []int) {
-	if s.opts.Mode != Everything || len(s.Cuts) > 0 {
+	if s.opts.Mode != Everything || len(s.Cuts) > 0 || s.isMeasuring() {
 		return nil
 	}
 	w, open := s.Window(s.opts.Limits, s.view, s.inWindow), s.notStarted()

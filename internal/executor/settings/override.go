@@ -14,8 +14,8 @@ type Override struct {
 	TopicID string  `json:"topic_id,omitempty"` // of a topic, where the cluster tells it
 	Plan    string  `json:"plan"`               // the digest of the one that needed it
 	Before  *string `json:"before"`             // nil if it was not set on the resource
-	// Ours has the items that we add to a list, or else each value that we have
-	// written, the latest last.
+	// Ours has the items that we add to a list, or else the values of ours that a read
+	// may yet show, the latest last.
 	Ours []string `json:"ours"`
 	// Subtracted has the items of Ours that the last step took out of the list.
 	Subtracted []string `json:"gone,omitempty"`
@@ -38,6 +38,14 @@ const (
 func (o Override) Outstanding() bool {
 	return o.Phase != Restored && o.Phase != Replaced && len(o.Ours) > 0
 }
+
+// earlierValues is how many values stay in Ours from before the latest that a read
+// has shown, for a read that trails that one.
+const earlierValues = 4
+
+// Unconfirmed reports that we have written more than one value since a read last
+// showed one, as far as the length of the record tells.
+func (o Override) Unconfirmed() bool { return len(o.Ours) > earlierValues+2 }
 
 // GoingBack reports that the setting is being put back, or has been.
 func (o Override) GoingBack() bool { return o.Phase == Restoring || o.Phase == Restored }

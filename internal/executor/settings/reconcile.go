@@ -148,8 +148,12 @@ func (rec *Reconciliation) keepValue(o *Override, want string, now *string) {
 		rec.warnOfChange(o, now, "it has our rate until its moves end, and then theirs")
 		o.Before, o.Ours = now, nil
 	}
-	if o.Before != nil && !same && o.Phase != "" && o.Key != Retention && Number(*o.Before) < Number(want) {
+	raises := func(rate string) bool { return o.Before != nil && Number(*o.Before) < Number(rate) }
+	if !same && o.Phase != "" && o.Key != Retention && raises(want) && !slices.ContainsFunc(o.Ours, raises) {
 		rec.warn("%s was limited to %s by %s, and our new rate is higher", o.Resource, SpellRate(Number(*o.Before)), o.Key)
+	}
+	if ours {
+		o.Ours = o.Ours[max(0, slices.Index(o.Ours, *now)-earlierValues):]
 	}
 	o.Ours, o.Phase = append(lists.Minus(o.Ours, []string{want}), want), Writing
 	rec.Edits = append(rec.Edits, o.Edit(cluster.OpSet, want))
