@@ -95,11 +95,7 @@ func partitionsOf(s partitions.Snapshot, topic string) []partitions.Partition {
 func factorsOf(parts []partitions.Partition) []int {
 	factors := map[int]bool{}
 	for _, p := range parts {
-		if p.Factor > 0 {
-			factors[int(p.Factor)] = true
-		} else {
-			factors[len(p.Target())] = true
-		}
+		factors[p.ReplicationFactor()] = true
 	}
 	return slices.Sorted(maps.Keys(factors))
 }

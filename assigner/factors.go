@@ -10,16 +10,7 @@ import (
 
 // factor returns how many replicas p is to have.
 func (r *request) factor(p *partitions.Partition) int {
-	return cmp.Or(r.ReplicationFactor, max(r.MinReplicationFactor, ownFactor(p)))
-}
-
-// ownFactor returns how many replicas p has, less those of a move that is running or may be.
-func ownFactor(p *partitions.Partition) int {
-	listed := len(p.Replicas) - len(p.Removing)
-	if p.Factor > 0 {
-		return min(int(p.Factor), listed)
-	}
-	return listed
+	return cmp.Or(r.ReplicationFactor, max(r.MinReplicationFactor, p.ReplicationFactor()))
 }
 
 func (r *request) checkFactors() error {

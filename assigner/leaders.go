@@ -33,7 +33,7 @@ func (r *request) mayLead(p *partitions.Partition, id int32) bool {
 // may lead it, or a new order might replace a move that the source cannot show.
 func (r *request) keepsItsLeader(p *partitions.Partition) bool {
 	list := p.Target()
-	return len(list) > ownFactor(p) || !slices.ContainsFunc(list, func(id int32) bool { return r.mayLead(p, id) })
+	return len(list) > p.ReplicationFactor() || !slices.ContainsFunc(list, func(id int32) bool { return r.mayLead(p, id) })
 }
 
 // balanceLeaders only reorders lists. It needs no model, since replicas stay even

@@ -33,7 +33,7 @@ func (r *request) replace() (Result, error) {
 			}
 			to[place] = successor
 		}
-		if len(to) > ownFactor(p) {
+		if len(to) > p.ReplicationFactor() {
 			long = append(long, p.ID())
 		}
 		if to != nil {

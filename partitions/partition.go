@@ -86,6 +86,16 @@ func (p Partition) Target() []int32 {
 	return lists.Minus(p.Replicas, p.Removing)
 }
 
+// ReplicationFactor returns how many replicas p has, less those of a reassignment
+// that is running or, going by Factor, may be.
+func (p Partition) ReplicationFactor() int {
+	listed := len(p.Replicas) - len(p.Removing)
+	if p.Factor > 0 {
+		return min(int(p.Factor), listed)
+	}
+	return listed
+}
+
 // Origin returns the replicas that the partition had before its running
 // reassignment began. Kafka does not keep their order. With none running it is
 // Replicas itself.

@@ -5,11 +5,11 @@ import "github.com/spf13/cobra"
 func newGetCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "get",
-		Short: "List partitions, brokers, log directories, the assignment or running reassignments",
+		Short: "List topics, partitions, brokers, log directories, the assignment or running reassignments",
 		Example: `  evenkeel get partitions --sample --summary
   evenkeel get brokers --sample`,
 	}
-	cmd.AddCommand(newGetPartitionsCommand(a), newGetBrokersCommand(a), newGetLogDirsCommand(a), newGetAssignmentCommand(a), newGetReassignmentsCommand(a))
+	cmd.AddCommand(newGetTopicsCommand(a), newGetPartitionsCommand(a), newGetBrokersCommand(a), newGetLogDirsCommand(a), newGetAssignmentCommand(a), newGetReassignmentsCommand(a))
 	return cmd
 }
 

@@ -19,16 +19,18 @@ type brokerTraffic struct {
 }
 
 func (t brokerTraffic) trafficCells() []string {
-	cell := func(perSec *int64, unrated int) string {
-		switch {
-		case perSec == nil || unrated > 0 && *perSec == 0:
-			return ""
-		case unrated > 0:
-			return "at least " + render.Bytes(*perSec) + "/s"
-		}
-		return render.Bytes(*perSec) + "/s"
+	return []string{sumCell(t.BytesIn, t.UnratedIn, "/s"), sumCell(t.BytesOut, t.UnratedOut, "/s")}
+}
+
+// sumCell spells a sum of bytes that leaves out so many unknown values.
+func sumCell(sum *int64, unknown int, unit string) string {
+	switch {
+	case sum == nil || unknown > 0 && *sum == 0:
+		return ""
+	case unknown > 0:
+		return "at least " + render.Bytes(*sum) + unit
 	}
-	return []string{cell(t.BytesIn, t.UnratedIn), cell(t.BytesOut, t.UnratedOut)}
+	return render.Bytes(*sum) + unit
 }
 
 // brokerDisk is a broker's room. Disk is nil if it is not known.

@@ -41,6 +41,9 @@ first one that failed.`,
 			if a.Source.SnapshotFile == "-" {
 				return cli.Invalidf("the shell reads commands from standard input; give --snapshot a path")
 			}
+			if a.Source.LogDirsFile == "-" {
+				return cli.Invalidf("the shell reads commands from standard input; give --log-dirs a path")
+			}
 			// Ctrl-C belongs to each line's command, and only SIGTERM ends the shell.
 			ctx, stop := signal.NotifyContext(context.WithValue(context.WithoutCancel(cmd.Context()), inShell{}, true), syscall.SIGTERM)
 			defer stop()

@@ -43,3 +43,36 @@ func TestCompleteLine(t *testing.T) {
 		}
 	}
 }
+
+type endlessLine struct{}
+
+func (endlessLine) Read(p []byte) (int, error) { return copy(p, "x"), nil }
+
+func TestAnEndlessLineEndsTheShell(t *testing.T) {
+	a, _, _ := testApp()
+	var said strings.Builder
+	a.In, a.Err = endlessLine{}, &said
+	code := run(t.Context(), a, []string{"repl", "--sample"})
+	if code != 2 || !strings.Contains(said.String(), "limit of 1 MiB") {
+		t.Errorf("exit %d: %s", code, &said)
+	}
+}
+
+// Words that are quoted again split into the same words.
+func FuzzSplitWords(f *testing.F) {
+	f.Add(`plan --filter '^a b|c' --x="" # no`)
+	f.Fuzz(func(t *testing.T, line string) {
+		words, err := splitWords(line)
+		if err != nil {
+			return
+		}
+		var quoted strings.Builder
+		for _, word := range words {
+			quoted.WriteString(" '" + strings.ReplaceAll(word, "'", `'"'"'`) + "'")
+		}
+		again, err := splitWords(quoted.String())
+		if err != nil || !slices.Equal(words, again) {
+			t.Errorf("%q gives %q, and then %q, %v", line, words, again, err)
+		}
+	})
+}

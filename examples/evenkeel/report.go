@@ -36,7 +36,7 @@ func (a *app) checkReport(cmd *cobra.Command, path string, own ...string) error 
 	if existing != nil && existing.IsDir() {
 		return cli.Invalidf("--report %s is a directory; name a file", path)
 	}
-	for _, other := range append(own, a.Source.SnapshotFile, a.Source.CommandConfig, a.Traffic.RatesFile, a.RulesPath()) {
+	for _, other := range append(own, a.Source.SnapshotFile, a.Source.LogDirsFile, a.Source.CommandConfig, a.Traffic.RatesFile, a.RulesPath()) {
 		if other != "" && sameFile(path, other) {
 			return cli.Invalidf("--report %s would overwrite a file that this command reads or writes; name another file", path)
 		}

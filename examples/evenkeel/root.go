@@ -81,7 +81,8 @@ Exit codes: 0 done, or yes; 1 failed; 2 bad usage or input, and nothing was chan
 	flags.StringVar(&src.BrokerAddr, "broker-addr", src.BrokerAddr, "the cluster's brokers, as `HOST:PORT`[,...] (alias --bootstrap-server; or $"+cli.EnvBrokerAddr+")")
 	flags.Func("command-config", "a `FILE` of Kafka's client properties, for TLS and SASL (or $"+cli.EnvCommandConfig+")", src.SetCommandConfig)
 	flags.StringVar(&src.ZKAddr, "zk-addr", src.ZKAddr, "the cluster's ZooKeeper, as `HOST`[:PORT][,...][/CHROOT]")
-	flags.StringVar(&src.SnapshotFile, "snapshot", src.SnapshotFile, "read the cluster from a `FILE`: a snapshot, or kafka-topics --describe output; - is standard input")
+	flags.StringVar(&src.SnapshotFile, "snapshot", src.SnapshotFile, "read the cluster from a `FILE`: a snapshot, or the output of kafka-topics --describe or kcat -L; - is standard input")
+	flags.Func("log-dirs", "add sizes to a snapshot, from a `FILE` of kafka-log-dirs --describe output", src.SetLogDirsFile)
 	flags.BoolVar(&src.Sample, "sample", src.Sample, "use a built-in cluster that has just gained three empty brokers")
 	flags.StringVar(&src.Racks, "racks", src.Racks, "the racks and empty brokers that a snapshot lacks, as a `LIST` such as 1=az-a,2=az-b; an id alone has no rack")
 

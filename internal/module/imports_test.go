@@ -40,7 +40,7 @@ var mayImport = map[string][]string{
 	"assigner/report":             {"partitions", "assigner"},
 	"assigner/topics":             {"partitions", "partitions/live", "assigner", "internal/wire", franz},
 	"assigner":                    {"partitions", "internal/spread", "internal/model", "internal/disks", "internal/flow", "internal/leaders", "internal/load", "internal/spell"},
-	"partitions/files":            {"partitions", "golang.org/x/text", "go.yaml.in/yaml/v3"},
+	"partitions/files":            {"partitions", "golang.org/x/text", "go.yaml.in/yaml/v3", "github.com/go-json-experiment/json"},
 	"internal/escape":             {"partitions"},
 	"internal/wire":               {franz},
 	"partitions/live":             {"partitions", "internal/escape", "internal/wire", franz, "golang.org/x/sync"},

@@ -45,19 +45,22 @@ type describeReader struct {
 	firstPass  int
 }
 
-func readDescribe(text string) (partitions.Snapshot, []string, error) {
+// readListing reads the text that a tool printed about a cluster.
+func readListing(text string) (partitions.Snapshot, []string, error) {
 	in := describeReader{described: map[string]*describedTopic{}, live: partitions.BrokerSet{}}
-	for l := range lines(text) {
+	for l := range in.linesOf(text) {
 		in.read(l)
 	}
 	if len(in.order) == 0 {
 		switch other := otherKind(text); {
 		case in.failedAt > 0:
 			return partitions.Snapshot{}, nil, refuse(in.failedAt, "kafka-topics failed here, and described nothing")
-		case other == planKind || other == topicsKind:
-			return partitions.Snapshot{}, nil, refuse(0, "this is %s, not a snapshot", other)
+		case other == kcatKind:
+			return readKcatText(text)
+		case other == planKind || other == topicsKind || other == rpkKind || other == logDirsKind:
+			return partitions.Snapshot{}, nil, notASnapshot(other)
 		case in.count() == 0:
-			in.faultf(0, `found no snapshot: neither JSON with "brokers" and "partitions", nor the output of kafka-topics --describe`)
+			in.faultf(0, `found no snapshot: neither JSON with "brokers" and "partitions", nor the output of kafka-topics --describe or kcat -L`)
 		}
 	}
 	s := in.snapshot()
@@ -81,6 +84,7 @@ func (in *describeReader) read(l line) {
 	switch {
 	case strings.HasPrefix(l.text, "Error while executing topic command"):
 		in.failedAt = l.number
+	case !started && f.seen == 0: // spare a long text that is no listing the test for noise
 	case !whole && started && died.MatchString(l.text):
 		in.diedAt = l.number
 	case !whole && started && elision.MatchString(l.text):
@@ -214,14 +218,12 @@ func (in *describeReader) partitionLine(l line, f *fields) {
 	if p.ISR == nil {
 		p.ISR = []int32{}
 	}
-	if !l.ended && p.Leader >= 0 && strings.HasSuffix(l.raw, f.values[isrField]) && len(p.ISR) < len(p.Replicas) {
-		if !slices.Contains(p.ISR, p.Leader) {
-			in.faultf(l.number, "the file ends in the middle of the ISR of %s; it was cut short", p.ID())
-		}
-		in.notef("line %d has no line end; if the file was cut short there, the ISR of %s is too", l.number, p.ID())
+	if !l.ended && strings.HasSuffix(l.raw, f.values[isrField]) {
+		in.checkLastISR(l.number, p)
 	}
 	t.highest = max(t.highest, p.Partition)
 	in.partitions, in.lines = append(in.partitions, p), append(in.lines, int32(l.number))
+	in.checkEarly(len(in.lines), func(r *report) { r.checkSnapshot(partitions.Snapshot{Partitions: in.partitions}, nil, in.lines) })
 
 	if p.Leader >= 0 {
 		in.markLive([]int32{p.Leader}, nil)
@@ -232,6 +234,17 @@ func (in *describeReader) partitionLine(l line, f *fields) {
 	if f.has(offlineField) {
 		in.markLive(p.Observers, offline)
 	}
+}
+
+// checkLastISR is for a partition whose ISR ends the file, without a line end.
+func (r *report) checkLastISR(line int, p partitions.Partition) {
+	if p.Leader < 0 || len(p.ISR) >= len(p.Replicas) {
+		return
+	}
+	if !slices.Contains(p.ISR, p.Leader) {
+		r.faultf(line, "the file ends in the middle of the ISR of %s; it was cut short", p.ID())
+	}
+	r.notef("line %d has no line end; if the file was cut short there, the ISR of %s is too", line, p.ID())
 }
 
 func (in *describeReader) markLive(ids, except []int32) {

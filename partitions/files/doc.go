@@ -1,10 +1,11 @@
-// Package files reads and writes snapshots, plans and topic lists, and reads rates and rules.
+// Package files reads and writes snapshots, plans and topic lists, and reads rates,
+// sizes and rules.
 //
 // The readers tell the form from the content. [ReadSnapshot] takes our own JSON
-// and the output of kafka-topics --describe. [ReadPlan] takes Kafka's
+// and the output of kafka-topics --describe or kcat -L. [ReadPlan] takes Kafka's
 // reassignment JSON, the saved output of tools that print it, and a table.
 // [ReadTopics] takes Kafka's topics JSON and a plain list. [ReadRates] takes CSV,
-// and [ReadRules] YAML.
+// [ReadLogDirs] the output of kafka-log-dirs, and [ReadRules] YAML.
 //
 // They give the same result whatever happened to a file on its way: a byte-order
 // mark, UTF-16, CRLF, tabs turned to spaces, a shell prompt, or log lines among

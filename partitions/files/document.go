@@ -23,35 +23,12 @@ const (
 	started  // the plan, which --execute repeats at its end in old releases
 )
 
-// A kind is what a JSON document's keys say it is.
-type kind string
-
-const (
-	foreign      kind = ""
-	snapshotKind kind = "a snapshot"
-	planKind     kind = "a plan"
-	topicsKind   kind = "a topic list"
-	describeKind kind = "the output of kafka-topics --describe"
-	secretsKind  kind = "a file of client properties or keys"
-)
-
 // A document is one JSON object at the top of a file.
 type document struct {
 	line int
 	role role
 	keys map[string]bool
-}
-
-func (d document) kind() kind {
-	switch {
-	case d.keys["brokers"]:
-		return snapshotKind
-	case d.keys["partitions"]:
-		return planKind
-	case d.keys["topics"]:
-		return topicsKind
-	}
-	return foreign
+	text string // as far as it was read
 }
 
 var (
@@ -62,8 +39,6 @@ var (
 	// strayJSON matches what is left over when a bracket closes a document early.
 	strayJSON = regexp.MustCompile(`^[,\s]*[\]}][\]},\s]*$|^,\s*($|[{"\[])|` + entryKey.String())
 	entryKey  = regexp.MustCompile(`"(topics?|partitions?|replicas)"\s*:`)
-	// clientSetting matches a line of a file that holds passwords or a private key.
-	clientSetting = regexp.MustCompile(`^(security\.protocol|(sasl|ssl)\.[\w.]+)[=:]|-----BEGIN [A-Z ]*PRIVATE KEY`)
 )
 
 // documents finds the JSON objects in a file, among whatever else it holds. For
@@ -73,8 +48,11 @@ func (s *scanner) documents(member func(nth int, key string) bool) []document {
 	var docs []document
 	heading, headingLine := unlabelled, 0
 	var stray report // faults only in a file that does hold JSON
-	for s.skipBlank() {
-		if s.text[s.pos] == '{' && !s.atMarkup() {
+	for !s.broken && !s.full() && (len(docs) == 0 || !stray.full()) && s.skipBlank() {
+		if s.atDocument() {
+			if s.decoder == nil { // a file without JSON is spared this pass
+				s.text = dropNoise(s.text, s.pos)
+			}
 			doc, ok := s.document(len(docs), member)
 			if ok {
 				doc.role, heading = heading, unlabelled
@@ -89,7 +67,7 @@ func (s *scanner) documents(member func(nth int, key string) bool) []document {
 			if heading != unlabelled {
 				stray.faultf(headingLine, "no JSON follows this heading")
 			}
-			heading, headingLine = next, s.line
+			heading, headingLine = next, s.line()
 			s.pos += length
 			continue
 		}
@@ -100,11 +78,11 @@ func (s *scanner) documents(member func(nth int, key string) bool) []document {
 			if n := len(docs); n > 0 && docs[n-1].role != proposed {
 				docs[n-1].role = rollback
 			}
-		case strings.HasPrefix(text, "Successfully started"):
+		case strings.HasPrefix(text, "Successfully started") || logDirsProgress.MatchString(text):
 		case (strings.ContainsAny(text, `"]}`) || strings.HasPrefix(text, ",")) && strayJSON.MatchString(text) && !isComment(text) && !isNoise(text):
-			stray.faultf(s.line, "%s is outside any JSON document; check the brackets before it", quote(text))
+			stray.faultf(s.line(), "%s is outside any JSON document; check the brackets before it", quote(text))
 		case len(docs) > 0 && docs[len(docs)-1].role == unlabelled && text != "" && len(s.notes) <= maxNotes && !isComment(text) && !isNoise(text):
-			s.notef("passed over line %d, %s, which follows the JSON", s.line, quote(text))
+			s.notef("passed over line %d, %s, which follows the JSON", s.line(), quote(text))
 		}
 	}
 	if s.broken {
@@ -114,6 +92,7 @@ func (s *scanner) documents(member func(nth int, key string) bool) []document {
 		for _, p := range stray.problems {
 			s.add(p)
 		}
+		s.unlisted += stray.unlisted
 	}
 	if heading != unlabelled {
 		s.faultf(headingLine, "no JSON follows this heading; the file was cut short")
@@ -143,38 +122,34 @@ func (s *scanner) heading() (role, int) {
 
 // skipBlank moves to the next text, and reports whether there is any.
 func (s *scanner) skipBlank() bool {
-	for ; s.pos < len(s.text); s.pos++ {
-		if c := s.text[s.pos]; c == '\n' {
-			s.line++
-		} else if c != ' ' && c != '\t' {
-			return true
-		}
-	}
-	return false
+	s.pos = len(s.text) - len(strings.TrimLeft(s.text[s.pos:], " \t\n"))
+	return s.pos < len(s.text)
 }
 
-// atMarkup tells a ticket's {code} from JSON.
-func (s *scanner) atMarkup() bool {
-	return s.pos+1 < len(s.text) && isLetter(s.text[s.pos+1]) && isNoise(strings.TrimSpace(s.restOfLine()))
+func (s *scanner) atDocument() bool {
+	const enough = 300 // the line may be the whole of a huge file
+	start, _, _ := strings.Cut(s.text[s.pos:min(s.pos+enough, len(s.text))], "\n")
+	return start[0] == '{' && !isMarkup(start)
 }
 
 // document reads one object. It returns false for one that is none of ours, such
 // as a line from a logger that writes JSON.
 func (s *scanner) document(nth int, member func(nth int, key string) bool) (document, bool) {
-	doc := document{line: s.line, keys: map[string]bool{}}
+	doc := document{line: s.line(), keys: map[string]bool{}}
 	s.fresh = true
 	before, version, versionLine := s.count(), int32(formatVersion), 0
-	for more := s.open('}'); more; more = s.next('}') {
-		key := s.key()
+	s.begin()
+	for s.token(); s.more(); {
+		key := s.quoted()
 		if doc.keys[key] && !s.broken {
-			s.faultf(s.line, "%s is given twice in one object; keep one", quote(key))
+			s.faultf(s.line(), "%s is given twice in one object; keep one", quote(key))
 		}
 		doc.keys[key] = true
 		if key == "version" {
 			faults := s.count()
 			v := s.int32(key)
 			if s.count() == faults {
-				version, versionLine = v, s.line
+				version, versionLine = v, s.line()
 			}
 			continue
 		}
@@ -183,6 +158,7 @@ func (s *scanner) document(nth int, member func(nth int, key string) bool) (docu
 		}
 		s.fresh = false
 	}
+	doc.text = s.text[s.start:s.pos]
 	switch {
 	case version > formatVersion && (doc.kind() != foreign || nth == 0 && len(doc.keys) > 1 && !doc.keys["message"]):
 		s.rewind(before)
@@ -201,28 +177,4 @@ func (s *scanner) document(nth int, member func(nth int, key string) bool) (docu
 		s.faultf(versionLine, "there is no format version %d; use 1", version)
 	}
 	return doc, true
-}
-
-// otherKind names the form of a file that a reader found nothing in, or returns "".
-func otherKind(text string) kind {
-	if _, found := findHeading(text); found {
-		return planKind
-	}
-	names, others := 0, 0
-	for l := range lines(text) {
-		switch f := splitFields(l.text); {
-		case f.has(topicField) && f.has(partitionField):
-			return describeKind
-		case clientSetting.MatchString(l.text):
-			return secretsKind
-		case isTopicName(l.text):
-			names++
-		case !isComment(l.text) && !markedForDeletion.MatchString(l.text):
-			others++
-		}
-	}
-	if names > 0 && others == 0 {
-		return topicsKind
-	}
-	return foreign
 }

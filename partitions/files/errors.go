@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,7 +11,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/evenkeel-kafka/evenkeel/internal/spell"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
@@ -23,8 +23,8 @@ const (
 // An Error lists everything that is wrong with a file. It matches
 // [partitions.ErrInvalid].
 type Error struct {
-	// Problems are in order of line, those of the whole file first. After ten
-	// thousand, one more counts the rest.
+	// Problems are in order of line, those of the whole file first. Reading
+	// stops after ten thousand, and one more then says so.
 	Problems partitions.Problems
 }
 
@@ -87,6 +87,25 @@ func (r *report) notef(format string, args ...any) {
 
 func (r *report) count() int { return len(r.problems) + r.unlisted }
 
+// full reports that the limit on faults is passed, so that reading should stop.
+func (r *report) full() bool { return r.unlisted > 0 }
+
+// checkEarly is for the faults that only a check of all rows together finds, such
+// as repeats. Call it after each row. It runs check each time that the rows have
+// grown sixteenfold, and keeps what that finds only if it fills the report. A huge
+// file of such faults is then refused before its rows fill the memory.
+func (r *report) checkEarly(rows int, check func(*report)) {
+	const first = 1 << 14
+	if rows < first || bits.OnesCount(uint(rows)) != 1 || bits.TrailingZeros(uint(rows/first))%4 != 0 {
+		return
+	}
+	trial := report{problems: slices.Clone(r.problems), unlisted: r.unlisted, notes: r.notes}
+	check(&trial)
+	if trial.full() {
+		*r = trial
+	}
+}
+
 // rewind forgets all but the first n problems.
 func (r *report) rewind(n int) {
 	r.problems, r.unlisted = r.problems[:min(n, len(r.problems))], max(0, n-maxProblems)
@@ -97,8 +116,8 @@ func (r *report) err() error {
 		return nil
 	}
 	slices.SortStableFunc(r.problems, func(a, b partitions.Problem) int { return cmp.Compare(a.Line, b.Line) })
-	if r.unlisted > 0 {
-		r.problems = append(r.problems, partitions.Problem{Kind: partitions.ProblemMalformed, Message: spell.More(r.unlisted) + " faults"})
+	if r.full() {
+		r.problems = append(r.problems, partitions.Problem{Kind: partitions.ProblemMalformed, Message: fmt.Sprintf("there are more faults; reading stopped after %d", maxProblems)})
 	}
 	return &Error{r.problems}
 }

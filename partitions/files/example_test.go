@@ -28,6 +28,24 @@ Topic: orders  PartitionCount: 2  ReplicationFactor: 2  Configs: min.insync.repl
 	// orders-1 under-replicated
 }
 
+func ExampleWithSizes() {
+	s, _, err := files.ReadSnapshot(strings.NewReader("Topic: orders  Partition: 0  Leader: 1  Replicas: 1  Isr: 1\n"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	sizes, _, err := files.ReadLogDirs(strings.NewReader(
+		`{"brokers":[{"broker":1,"logDirs":[{"logDir":"/data","partitions":[{"partition":"orders-0","size":4096}]}]}]}`))
+	if err != nil {
+		log.Fatal(err)
+	}
+	s, err = files.WithSizes(s, sizes)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(*s.Partitions[0].SizeBytes)
+	// Output: 4096
+}
+
 func ExampleReadPlan() {
 	plan, _, err := files.ReadPlan(strings.NewReader("Topic;Partition;Replicas\norders;1;4,2\n"))
 	if err != nil {

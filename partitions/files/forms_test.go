@@ -74,6 +74,10 @@ var readers = map[string]func(text string) (string, error){
 		var out strings.Builder
 		return readResult(&out, err, files.WritePlan(&out, plan))
 	},
+	"sizes": func(text string) (string, error) {
+		sizes, _, err := files.ReadLogDirs(strings.NewReader(text))
+		return fmt.Sprint(sizes), err
+	},
 	"topics": func(text string) (string, error) {
 		topics, _, err := files.ReadTopics(strings.NewReader(text))
 		return strings.Join(topics, " "), err
@@ -85,7 +89,8 @@ func readResult(out *strings.Builder, errs ...error) (string, error) {
 }
 
 var samples = map[string][]string{
-	"snapshot": {"cluster-healthy.json", "describe-0.10-broker3-down.txt", "describe-2.1-marked-for-deletion.txt", "describe-3.6-reassigning.txt", "describe-4.x-broker3-down.txt", "describe-partial.txt"},
+	"snapshot": {"cluster-healthy.json", "describe-0.10-broker3-down.txt", "describe-2.1-marked-for-deletion.txt", "describe-3.6-reassigning.txt", "describe-4.x-broker3-down.txt", "describe-partial.txt", "reported/kcat-listing.txt", "reported/kcat-listing.json"},
+	"sizes":    {"reported/log-dirs-output.txt"},
 	"plan":     {"plan-typed.json", "migrator-plan.txt", "generate-output.txt", "kafka-assigner-output.txt"},
 	"topics":   {"topics-to-move.json", "topic-list.txt"},
 }
@@ -122,7 +127,8 @@ func TestWhateverHappenedOnTheWay(t *testing.T) {
 
 // Cut anywhere, a JSON file is refused: it never reads as less than it was.
 func TestTruncatedJSON(t *testing.T) {
-	for name, reader := range map[string]string{"cluster-healthy.json": "snapshot", "plan-typed.json": "plan", "generate-output.txt": "plan", "topics-to-move.json": "topics"} {
+	for name, reader := range map[string]string{"cluster-healthy.json": "snapshot", "plan-typed.json": "plan", "generate-output.txt": "plan", "topics-to-move.json": "topics",
+		"reported/kcat-listing.json": "snapshot", "reported/log-dirs-output.txt": "sizes"} {
 		text := strings.TrimSpace(input(t, name))
 		for end := range len(text) {
 			if got, err := readers[reader](text[:end]); !errors.Is(err, partitions.ErrInvalid) {

@@ -95,6 +95,27 @@ func FuzzDescribe(f *testing.F) {
 	f.Fuzz(fuzzSnapshot)
 }
 
+func FuzzKcat(f *testing.F) {
+	seed(f, "inputs/reported/kcat-* inputs/reported/rpk-*")
+	f.Fuzz(fuzzSnapshot)
+}
+
+func FuzzLogDirs(f *testing.F) {
+	seed(f, "inputs/reported/log-dirs-*", twoRunsOfLogDirs)
+	s, _ := snapshotOf(f, input(f, "reported/kcat-listing.txt"))
+	f.Fuzz(func(t *testing.T, text string) {
+		sizes, notes, err := files.ReadLogDirs(strings.NewReader(text))
+		if !orderly(t, notes, err) {
+			return
+		}
+		sized, err := files.WithSizes(s, sizes)
+		if orderly(t, nil, err) {
+			again, _ := snapshotOf(t, written(t, files.WriteSnapshot, sized))
+			same(t, sized, again)
+		}
+	})
+}
+
 func FuzzPlanJSON(f *testing.F) {
 	seed(f, "plan-v1.json inputs/plan-* inputs/*-output.txt")
 	f.Fuzz(fuzzPlan)
@@ -116,6 +137,21 @@ func FuzzRates(f *testing.F) {
 		again, _, err := files.ReadRates(strings.NewReader(ratesHeadings + plain))
 		same(t, nil, err)
 		same(t, spell(rates), spell(again))
+	})
+}
+
+func FuzzIDs(f *testing.F) {
+	seed(f, "plan-v1.json", `{"partitions":[{"topic":"orders","partition":3}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		ids, notes, err := files.ReadIDs(strings.NewReader(text))
+		if !orderly(t, notes, err) {
+			return
+		}
+		listed, err := json.Marshal(map[string][]partitions.ID{"partitions": ids})
+		same(t, nil, err)
+		again, _, err := files.ReadIDs(strings.NewReader(string(listed)))
+		same(t, nil, err)
+		same(t, ids, again)
 	})
 }
 

@@ -47,33 +47,18 @@ func (in *idsReader) member(_ int, key string) bool {
 	if key != "partitions" {
 		return false
 	}
-	for more := in.array(key); more; more = in.next(']') {
-		if !in.isObject(key) {
-			continue
+	idObject.each(in.scanner, key, func(id *partitions.ID, _ int) {
+		if !in.seen[*id] {
+			in.seen[*id], in.ids = true, append(in.ids, *id)
 		}
-		id := in.entry()
-		if !in.seen[id] {
-			in.seen[id], in.ids = true, append(in.ids, id)
-		}
-	}
+	})
 	return true
 }
 
-func (in *idsReader) entry() (id partitions.ID) {
-	line, seen := in.line, keySet(0)
-	for more := in.open('}'); more; more = in.next('}') {
-		var bit keySet
-		key := in.key()
-		switch key {
-		case "topic":
-			bit, id.Topic = 1<<0, in.topicName(key)
-		case "partition":
-			bit, id.Partition = 1<<1, in.int32(key)
-		default:
-			in.skip()
-		}
-		in.mark(&seen, bit, key)
-	}
-	in.require(line, id.Topic, seen, "topic", "partition")
-	return id
+var idObject = object[partitions.ID]{
+	topic: func(id *partitions.ID) string { return id.Topic },
+	members: []member[partitions.ID]{
+		{"topic", required, func(s *scanner, key string, id *partitions.ID) { id.Topic = s.topicName(key) }},
+		{"partition", required, func(s *scanner, key string, id *partitions.ID) { id.Partition = s.int32(key) }},
+	},
 }

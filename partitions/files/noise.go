@@ -31,6 +31,7 @@ var noise = regexp.MustCompile(`^(` + strings.Join([]string{
 	logLevel + `(:| +[A-Za-z\[(][^\s]* +[^\d\s])`,
 	`\{"(@?timestamp|timeMillis|instant|level)":`,
 	`(?i:warning|note): `,
+	`%[0-7]\|\d+\.\d+\|`, // librdkafka, as in kcat
 	`(SLF4J(\(\w\))?|log4j):`,
 	`[a-z]\w*(\.\w+)* =($| \D| \S+$)`, // a client lists its settings
 	`\((org\.apache|kafka)\.[\w.$]+\)$`,
@@ -67,6 +68,50 @@ func isNoise(text string) bool {
 		cell = strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(cell[1:], `"`), `""`, `"`))
 	}
 	return noise.MatchString(text) || cell != text && noise.MatchString(cell)
+}
+
+// isMarkup tells a ticket's {code} from JSON, in a line that starts with a brace.
+func isMarkup(text string) bool {
+	return len(text) > 1 && isLetter(text[1]) && isNoise(strings.TrimSpace(text))
+}
+
+// isNoiseInJSON is isNoise for a line that may be within a JSON document. It
+// leaves alone whatever starts as JSON does, and comments.
+func isNoiseInJSON(raw string) bool {
+	for i := range len(raw) {
+		switch raw[i] {
+		case ' ', '\t':
+		case '"', '}', ']', ',', '#':
+			return false
+		case '{':
+			return isMarkup(raw[i:])
+		default:
+			return isNoise(strings.TrimSpace(raw))
+		}
+	}
+	return false
+}
+
+// dropNoise empties the lines of noise from the given position on, so that JSON
+// can be decoded across them and every line keeps its number. A line that has a
+// key of an entry stays, since a row would be lost with it. A text without noise
+// is not copied.
+func dropNoise(text string, from int) string {
+	var clean strings.Builder
+	copied, at := 0, from
+	for raw := range strings.SplitSeq(text[from:], "\n") {
+		if isNoiseInJSON(raw) && !entryKey.MatchString(raw) {
+			clean.Grow(len(text) - clean.Len())
+			clean.WriteString(text[copied:at])
+			copied = at + len(raw)
+		}
+		at += len(raw) + 1
+	}
+	if copied == 0 {
+		return text
+	}
+	clean.WriteString(text[copied:])
+	return clean.String()
 }
 
 func isComment(text string) bool {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -85,6 +86,8 @@ func (in *planReader) choose(docs []document) (chosen, before int, err error) {
 	var plans, repeats, befores []int
 	for i, doc := range docs {
 		switch {
+		case doc.kind() == kcatKind || doc.kind() == logDirsKind:
+			return -1, -1, refuse(doc.line, "this is %s, not a plan", doc.kind())
 		case doc.kind() == snapshotKind && (in.sawState || !doc.keys["partitions"]):
 			return -1, -1, refuse(doc.line, "this is a snapshot, not a plan")
 		case doc.kind() == topicsKind && len(docs) == 1:
@@ -154,21 +157,17 @@ func (in *planReader) member(nth int, key string) bool {
 	plan := in.plans[nth]
 	switch key {
 	case "cluster_id":
-		if !in.null() {
-			plan.ClusterID = strings.Clone(in.string(key))
-		}
+		plan.ClusterID = in.optionalString(key)
 	case "partitions":
-		for more := in.array(key); more; more = in.next(']') {
-			if !in.isObject(key) {
-				continue
-			}
-			c, ok := in.change()
-			if ok {
-				plan.Partitions = append(plan.Partitions, c)
-			}
-		}
+		entries := changeObject
+		entries.unknown = in.noteUnknown
+		entries.each(in.scanner, key, func(c *partitions.Change, line int) {
+			c.Line = line
+			plan.Partitions = append(plan.Partitions, *c)
+			in.checkEarly(len(plan.Partitions), func(r *report) { r.checkPlan(*plan) })
+		})
 	default:
-		line, value := in.line, in.skip()
+		value, line := in.skip()
 		if strings.Contains(value, `"topic"`) && strings.Contains(value, `"replicas"`) {
 			in.notef(`the entries under %s on line %d were passed over; only those under "partitions" are the plan`, quote(key), line)
 		}
@@ -176,56 +175,35 @@ func (in *planReader) member(nth int, key string) bool {
 	return true
 }
 
-func (in *planReader) change() (partitions.Change, bool) {
-	c, before := partitions.Change{Line: in.line}, in.count()
-	var seen keySet
-	for more := in.open('}'); more; more = in.next('}') {
-		var bit keySet
-		key := in.key()
-		switch key {
-		case "topic":
-			bit, c.Topic = 1<<0, in.topicName(key)
-		case "partition":
-			bit, c.Partition = 1<<1, in.int32(key)
-		case "replicas":
-			bit, c.Replicas = 1<<2, in.brokers(key)
-		case "from":
-			bit, c.From = 1<<3, in.optionalBrokers(key)
-		case "log_dirs":
-			bit = 1 << 4
-			for more := in.array(key); more; more = in.next(']') {
-				c.LogDirs = append(c.LogDirs, in.topic(in.string(key)))
+// changeObject is an entry of a plan. TestEveryFieldIsCarried fails for a field
+// of Change that it lacks.
+var changeObject = object[partitions.Change]{
+	topic: func(c *partitions.Change) string { return c.Topic },
+	members: []member[partitions.Change]{
+		{"topic", required, func(s *scanner, key string, c *partitions.Change) { c.Topic = s.topicName(key) }},
+		{"partition", required, func(s *scanner, key string, c *partitions.Change) { c.Partition = s.int32(key) }},
+		{"replicas", required, func(s *scanner, key string, c *partitions.Change) { c.Replicas = s.brokers(key) }},
+		{"from", optional, func(s *scanner, key string, c *partitions.Change) { c.From = s.optionalBrokers(key) }},
+		{"log_dirs", optional, func(s *scanner, key string, c *partitions.Change) {
+			for more := s.array(key); more; more = s.more() {
+				c.LogDirs = append(c.LogDirs, s.topic(s.string(key)))
+				if len(c.LogDirs) > maxList {
+					s.stop(s.line(), fmt.Sprintf("%q is longer than the limit of %d directories", key, maxList))
+				}
 			}
-		default:
-			in.skipUnknown(key)
-		}
-		in.mark(&seen, bit, key)
-	}
-	in.require(c.Line, c.Topic, seen, "topic", "partition", "replicas")
-	return c, in.count() == before
+		}},
+	},
 }
 
-// skipUnknown passes over a key as Kafka does, but not in silence: it may be a
-// misspelt "log_dirs".
-func (in *planReader) skipUnknown(key string) {
+// noteUnknown speaks up for a key that Kafka passes over in silence, since it may
+// be a misspelt "log_dirs".
+func (in *planReader) noteUnknown(key string) {
 	in.sawState = in.sawState || key == "isr"
 	if !in.unknown[key] && len(in.unknown) < 10 {
 		if in.unknown == nil {
 			in.unknown = map[string]bool{}
 		}
 		in.unknown[key] = true
-		in.notef("the key %s, first on line %d, is not known and was passed over", quote(key), in.line)
+		in.notef("the key %s, first on line %d, is not known and was passed over", quote(key), in.line())
 	}
-	in.skip()
-}
-
-// topicName reads a string that must be a name that Kafka allows.
-func (s *scanner) topicName(key string) string {
-	before := s.count()
-	name := s.string(key)
-	if s.count() == before && !isTopicName(name) {
-		s.faultf(s.line, "%s is not a topic name; %s", quote(name), topicNameRule)
-		return ""
-	}
-	return s.topic(name)
 }

@@ -40,20 +40,7 @@ func ReadRates(r io.Reader) (rates []partitions.Rate, notes []string, err error)
 	}
 	rows := in.rows(text)
 	in.checkPartitionColumn(rows)
-	numbers := newNumberStyle(in.separator, rows)
-	lineOf := make(map[partitions.ID]int, len(rows))
-	for _, row := range rows {
-		rate, fault := row.rate(numbers)
-		id := partitions.ID{Topic: rate.Topic, Partition: rate.Partition}
-		switch earlier := lineOf[id]; {
-		case fault != "":
-			in.faultf(row.line, "%s", fault)
-		case earlier > 0:
-			in.faultf(row.line, "repeats the topic and partition of line %d; give each one row, with its mean or its peak", earlier)
-		default:
-			rates, lineOf[id] = append(rates, rate), row.line
-		}
-	}
+	rates = in.rates(rows, newNumberStyle(in.separator, rows))
 	if in.count() == 0 && len(rates) == 0 {
 		in.faultf(0, "the file has headings and no rates")
 	}
@@ -61,6 +48,26 @@ func ReadRates(r io.Reader) (rates []partitions.Rate, notes []string, err error)
 		return nil, nil, err
 	}
 	return rates, in.notes, nil
+}
+
+// rates reads the numbers of the rows, and leaves out those with a fault.
+func (r *report) rates(rows []ratesRow, numbers numberStyle) (rates []partitions.Rate) {
+	lineOf := make(map[partitions.ID]int, len(rows))
+	for _, row := range rows {
+		rate, fault := row.rate(numbers)
+		id := partitions.ID{Topic: rate.Topic, Partition: rate.Partition}
+		switch earlier := lineOf[id]; {
+		case r.full():
+			return nil
+		case fault != "":
+			r.faultf(row.line, "%s", fault)
+		case earlier > 0:
+			r.faultf(row.line, "repeats the topic and partition of line %d; give each one row, with its mean or its peak", earlier)
+		default:
+			rates, lineOf[id] = append(rates, rate), row.line
+		}
+	}
+	return rates
 }
 
 type ratesReader struct {
@@ -137,7 +144,11 @@ func (in *ratesReader) takeHeadings(line int) bool {
 // rows returns the lines below the headings that have a cell for each column.
 func (in *ratesReader) rows(text string) []ratesRow {
 	var rows []ratesRow
-	for l := range lines(text) {
+	keep := func(row ratesRow) {
+		rows = append(rows, row)
+		in.checkEarly(len(rows), func(r *report) { r.rates(rows, eitherStyle) })
+	}
+	for l := range in.linesOf(text) {
 		if l.number == in.line || isComment(l.text) || isBorder(l.text) {
 			continue
 		}
@@ -148,10 +159,10 @@ func (in *ratesReader) rows(text string) []ratesRow {
 				in.faultf(l.number, "this row is above the headings; move it below them, or start it with #")
 			}
 		case fault == "" && row.isSound():
-			rows = append(rows, row)
+			keep(row)
 		case isNoise(l.text):
 		case fault == "":
-			rows = append(rows, row) // what is wrong with it can depend on the other rows
+			keep(row) // what is wrong with it can depend on the other rows
 		default:
 			in.faultf(l.number, "%s", fault)
 		}
@@ -180,7 +191,7 @@ func (in *ratesReader) row(l line) (row ratesRow, fault string) {
 
 // isSound reports whether the row gives a rate, in one style of numbers or another.
 func (row ratesRow) isSound() bool {
-	r, fault := row.rate(numberStyle{point: true, comma: true})
+	r, fault := row.rate(eitherStyle)
 	return fault == "" && (r.WriteRate != nil || r.ReadRate != nil)
 }
 

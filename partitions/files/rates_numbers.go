@@ -22,6 +22,9 @@ var (
 // A numberStyle says which marks a file is known to put before decimals.
 type numberStyle struct{ point, comma bool }
 
+// eitherStyle is for a row that is judged before the file's style is known.
+var eitherStyle = numberStyle{point: true, comma: true}
+
 // newNumberStyle goes by the separator, and by the numbers that can be read only one
 // way. A file that shows both marks is taken to show neither.
 func newNumberStyle(separator byte, rows []ratesRow) numberStyle {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,13 +11,16 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
-// ReadSnapshot reads what [WriteSnapshot] wrote, or the output of kafka-topics
-// --describe from any release. The result passes [partitions.Snapshot.Check].
+// ReadSnapshot reads what [WriteSnapshot] wrote, the output of kafka-topics
+// --describe from any release, or that of kcat -L as text or JSON. The result passes [partitions.Snapshot.Check].
 //
 // Describe output tells no racks, sizes or empty brokers, and the snapshot's
 // gaps say so; see [WithBrokers]. A broker counts as live if it leads a
 // partition, or is in the ISR of one that has a leader. Output without the
 // topics' own lines, as the filtering options print it, is a partial view.
+//
+// kcat lists the live brokers, and tells no racks, sizes or min ISR. Running
+// reassignments are a gap too, unless every replica is in sync.
 //
 // A fault in the file is an [*Error]; any other error is r's.
 func ReadSnapshot(r io.Reader) (s partitions.Snapshot, notes []string, err error) {
@@ -30,12 +32,14 @@ func ReadSnapshot(r io.Reader) (s partitions.Snapshot, notes []string, err error
 	docs := in.documents(in.member)
 	switch {
 	case len(docs) == 0:
-		return readDescribe(text)
-	case docs[0].kind() != snapshotKind && !in.sawState && !in.broken:
-		if otherKind(text) == describeKind { // a ticket may hold a plan beside it
-			return readDescribe(text)
+		return readListing(text)
+	case docs[0].kind() == kcatKind:
+		return readKcatJSON(text)
+	case docs[0].kind() != snapshotKind && !in.sawState && (!in.broken || in.full()):
+		if other := otherKind(text); other == describeKind || other == kcatKind { // a ticket may hold a plan beside it
+			return readListing(text)
 		}
-		return s, nil, refuse(0, "this is %s, not a snapshot; a snapshot has brokers, and a leader and an ISR for each partition", docs[0].kind())
+		return s, nil, notASnapshot(docs[0].kind())
 	case len(docs) > 1:
 		in.faultf(docs[1].line, "a second JSON document starts here; a file holds one snapshot")
 	}
@@ -51,6 +55,18 @@ func ReadSnapshot(r io.Reader) (s partitions.Snapshot, notes []string, err error
 		return s, nil, err
 	}
 	return in.snapshot, in.notes, nil
+}
+
+// notASnapshot refuses a file of another kind.
+func notASnapshot(other kind) error {
+	switch other {
+	case rpkKind:
+		return refuse(0, "this is %s, which has no ISR; use the output of kafka-topics --describe or of kcat -L, or read the cluster itself", other)
+	case logDirsKind:
+		return refuse(0, "this is %s, which --log-dirs FILE takes, to add sizes to a snapshot", other)
+	default:
+		return refuse(0, "this is %s, not a snapshot; a snapshot has brokers, and a leader and an ISR for each partition", other)
+	}
 }
 
 // A snapshotReader reads partitions itself, since they are nearly all of a file,
@@ -71,28 +87,18 @@ func (in *snapshotReader) member(nth int, key string) bool {
 	case nth > 0:
 		return false
 	case key == "partitions":
-		const leastBytes = len(`{"topic":"t","partition":0,"replicas":[0],"leader":0,"isr":[]}`)
-		if in.snapshot.Partitions == nil {
-			n := min(strings.Count(in.text[in.pos:], "{"), (len(in.text)-in.pos)/leastBytes)
-			in.snapshot.Partitions, in.lines = make([]partitions.Partition, 0, n), make([]int32, 0, n)
-		}
-		for more := in.array(key); more; more = in.next(']') {
-			if in.isObject(key) {
-				in.partition()
-			}
-		}
+		in.partitions(key)
 	case key == "brokers":
 		in.snapshot.Brokers, in.brokerLines = []partitions.Broker{}, nil
-		for more := in.array(key); more; more = in.next(']') {
+		for more := in.array(key); more; more = in.more() {
 			if in.isObject(key) {
 				in.broker()
 			}
 		}
 	case isSnapshotKey(key):
-		line := in.line
-		object := in.compact([]byte(`{"` + key + `":`))
+		value, line := in.skipUpTo(maxEntries)
 		if !in.broken {
-			in.decode(line, append(object, '}'), &in.snapshot)
+			in.decode(line, `{"`+key+`":`+value+`}`, &in.snapshot)
 		}
 	default:
 		return false
@@ -111,8 +117,8 @@ func isSnapshotKey(key string) bool {
 }
 
 // decode unmarshals well-formed JSON, and reports a value of the wrong type.
-func (in *snapshotReader) decode(line int, data []byte, into any) bool {
-	err := json.Unmarshal(data, into)
+func (in *snapshotReader) decode(line int, text string, into any) bool {
+	err := json.Unmarshal([]byte(text), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		in.faultf(line, "%s cannot be the %s that is given", quote(wrong.Field), oneLine(wrong.Value))
 	} else if err != nil {
@@ -126,9 +132,8 @@ func (in *snapshotReader) broker() {
 		partitions.Broker
 		ID *int32 `json:"id"`
 	}
-	line := in.line
-	data := in.compact(nil)
-	if in.broken || !in.decode(line, data, &b) {
+	text, line := in.skip()
+	if in.broken || !in.decode(line, text, &b) {
 		return
 	}
 	if b.ID == nil {
@@ -137,78 +142,10 @@ func (in *snapshotReader) broker() {
 	}
 	b.Broker.ID = *b.ID
 	in.snapshot.Brokers, in.brokerLines = append(in.snapshot.Brokers, b.Broker), append(in.brokerLines, int32(line))
+	in.checkEarly(len(in.brokerLines), in.check)
 }
 
-func (in *snapshotReader) partition() {
-	var p partitions.Partition
-	var seen keySet
-	line, before := in.line, in.count()
-	for more := in.open('}'); more; more = in.next('}') {
-		var bit keySet
-		key := in.key()
-		switch key {
-		case "topic":
-			bit, p.Topic = 1<<0, in.topic(in.string(key))
-		case "partition":
-			bit, p.Partition = 1<<1, in.int32(key)
-		case "replicas":
-			bit, p.Replicas = 1<<2, in.brokers(key)
-		case "leader":
-			bit, p.Leader, in.sawState = 1<<3, in.int32(key), true
-		case "isr":
-			bit, p.ISR, in.sawState = 1<<4, in.brokers(key), true
-		case "adding_replicas":
-			bit, p.Adding = 1<<5, in.optionalBrokers(key)
-		case "removing_replicas":
-			bit, p.Removing = 1<<6, in.optionalBrokers(key)
-		case "observers":
-			bit, p.Observers = 1<<7, in.optionalBrokers(key)
-		case "eligible_leaders":
-			bit, p.Eligible = 1<<11, in.optionalBrokers(key)
-		case "constrained":
-			bit, p.Constrained = 1<<12, in.bool(key)
-		case "replication_factor":
-			bit = 1 << 13
-			if !in.null() {
-				p.Factor = in.int32(key)
-			}
-		case "internal":
-			bit, p.Internal = 1<<8, in.bool(key)
-		case "min_isr":
-			bit = 1 << 9
-			if !in.null() {
-				p.MinISR = in.int32(key)
-			}
-		case "min_isr_capped":
-			bit = 1 << 14
-			if !in.null() {
-				p.MinISRCapped = new(in.bool(key))
-			}
-		case "size_bytes":
-			bit = 1 << 10
-			if !in.null() {
-				p.SizeBytes = in.size(in.integer(key, "a whole number", math.MaxInt64))
-			}
-		case "write_rate":
-			bit = 1 << 15
-			if !in.null() {
-				p.WriteRate = in.size(in.integer(key, "a whole number", math.MaxInt64))
-			}
-		case "read_rate":
-			bit = 1 << 16
-			if !in.null() {
-				p.ReadRate = in.size(in.integer(key, "a whole number", math.MaxInt64))
-			}
-		default:
-			in.skip()
-		}
-		in.mark(&seen, bit, key)
-	}
-	in.require(line, p.Topic, seen, "topic", "partition", "replicas", "leader", "isr")
-	if in.count() == before {
-		in.snapshot.Partitions, in.lines = append(in.snapshot.Partitions, p), append(in.lines, int32(line))
-	}
-}
+func (in *snapshotReader) check(r *report) { r.checkSnapshot(in.snapshot, in.brokerLines, in.lines) }
 
 // skippedReason marks a skipped part in a file without the key "skipped". It
 // belongs to the file format, and must not follow the wording of the sources.
@@ -232,7 +169,7 @@ func (in *snapshotReader) finish() {
 	for _, name := range slices.Compact(unprintable) {
 		in.faultf(0, "%s holds a control character", quote(name))
 	}
-	in.checkSnapshot(in.snapshot, in.brokerLines, in.lines)
+	in.check(&in.report)
 }
 
 func eachString(v reflect.Value, visit func(string)) {
@@ -272,6 +209,9 @@ func (r *report) checkSnapshot(s partitions.Snapshot, brokerLines, partitionLine
 	}
 	brokers := map[int32]int32{}
 	for i, line := range brokerLines {
+		if r.full() {
+			return
+		}
 		id := s.Brokers[i].ID
 		if first, twice := brokers[id]; twice {
 			r.faultf(int(line), "broker %d is listed twice, first on line %d", id, first)
@@ -282,6 +222,9 @@ func (r *report) checkSnapshot(s partitions.Snapshot, brokerLines, partitionLine
 	}
 	seen := map[partitions.ID]int32{}
 	for i, line := range partitionLines {
+		if r.full() {
+			return
+		}
 		id := s.Partitions[i].ID()
 		if first, twice := seen[id]; twice && printable(id.Topic) {
 			r.faultf(int(line), "%s is listed twice, first on line %d", id, first)

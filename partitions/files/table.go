@@ -40,7 +40,7 @@ func readTable(text string, h heading) (partitions.Plan, []string, error) {
 	if err := in.err(); err != nil {
 		return partitions.Plan{}, nil, err
 	}
-	for l := range lines(text) {
+	for l := range in.linesOf(text) {
 		switch {
 		case isComment(l.text):
 			in.comment(l)
@@ -141,10 +141,7 @@ func (in *tableReader) below(l line) {
 	c, fault := in.row(l)
 	if fault == "" {
 		in.plan.Partitions = append(in.plan.Partitions, c)
-		return
-	}
-	if in.count() >= maxProblems { // the file is refused whatever this line is
-		in.unlisted++
+		in.checkEarly(len(in.plan.Partitions), func(r *report) { r.checkPlan(in.plan) })
 		return
 	}
 	if h, again := parseHeading(l); again && (!h.loose || !isNoise(l.text)) {

@@ -20,6 +20,8 @@ const MaxSize = 1 << 30
 const (
 	maxDepth = 64   // of nested JSON values
 	maxList  = 1000 // brokers in one list
+	// maxEntries bounds a list that is held whole before its entries are checked.
+	maxEntries = 1_000_000
 )
 
 var (
@@ -147,6 +149,17 @@ func lines(text string) iter.Seq[line] {
 			l.raw, text, l.ended = strings.Cut(text, "\n")
 			l.text = strings.TrimSpace(l.raw)
 			if l.text != "" && !yield(l) {
+				return
+			}
+		}
+	}
+}
+
+// linesOf yields the lines that are not blank, until the report is full.
+func (r *report) linesOf(text string) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		for l := range lines(text) {
+			if r.full() || !yield(l) {
 				return
 			}
 		}

@@ -60,11 +60,16 @@ func (in *topicsReader) keep(name string) {
 	}
 }
 
+// topicObject is an entry of Kafka's topics JSON.
+var topicObject = object[string]{members: []member[string]{
+	{"topic", required, func(s *scanner, key string, name *string) { *name = s.topicName(key) }},
+}}
+
 func (in *topicsReader) member(_ int, key string) bool {
 	if key != "topics" {
 		return false
 	}
-	for more := in.array(key); more; more = in.next(']') {
+	for more := in.array(key); more; more = in.more() {
 		if in.peek() == '"' {
 			in.keep(in.topicName(key))
 			continue
@@ -72,17 +77,9 @@ func (in *topicsReader) member(_ int, key string) bool {
 		if !in.isObject(key) {
 			continue
 		}
-		line, seen := in.line, keySet(0)
-		for more := in.open('}'); more; more = in.next('}') {
-			key := in.key()
-			if key == "topic" {
-				in.keep(in.topicName(key))
-				in.mark(&seen, 1, key)
-			} else {
-				in.skip()
-			}
-		}
-		in.require(line, "", seen, "topic")
+		var name string
+		topicObject.read(in.scanner, &name)
+		in.keep(name)
 	}
 	return true
 }
@@ -101,7 +98,7 @@ func (in *topicsReader) noteNamesAbove(first int) {
 
 func (in *topicsReader) plainList(text string) {
 	user := "" // of the first shell prompt
-	for l := range lines(text) {
+	for l := range in.linesOf(text) {
 		name := strings.Trim(cutComment(l.text), "\",; \t") // as a spreadsheet leaves it
 		switch {
 		case name == "" || isComment(l.text):

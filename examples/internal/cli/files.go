@@ -104,10 +104,17 @@ func (s *Session) LoadIDs(ctx context.Context, path string) ([]partitions.ID, er
 }
 
 func (s *Session) checkStdin(path string) error {
-	if path == "-" && s.Source.SnapshotFile == "-" {
-		return Invalidf("standard input can hold only one file, and --snapshot takes it; name the other by its path")
+	switch {
+	case path == "-" && s.Source.SnapshotFile == "-":
+		return errStdinTaken("--snapshot")
+	case path == "-" && s.Source.LogDirsFile == "-":
+		return errStdinTaken("--log-dirs")
 	}
 	return nil
+}
+
+func errStdinTaken(flag string) error {
+	return Invalidf("standard input can hold only one file, and %s takes it; name the other by its path", flag)
 }
 
 // LoadPlan reads a plan from a path, or from standard input for "-".

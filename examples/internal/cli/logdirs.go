@@ -1,11 +1,32 @@
 package cli
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
+
+// SetLogDirsFile is the setter of --log-dirs. It refuses an empty path, often an
+// unset shell variable.
+func (src *Source) SetLogDirsFile(path string) error {
+	if path == "" {
+		return errors.New("name a file, or leave the flag out")
+	}
+	src.LogDirsFile = path
+	return nil
+}
+
+func (s *Session) checkLogDirsFile() error {
+	switch path := s.Source.LogDirsFile; {
+	case path != "" && s.IsLive():
+		return Invalidf("--log-dirs goes with --snapshot; running brokers tell their own sizes")
+	case path == "-" && s.Source.SnapshotFile == "-":
+		return errStdinTaken("--snapshot")
+	}
+	return nil
+}
 
 // brokerAndPath ends the broker, which may be a host and port, at the first colon
 // before an absolute path. That of a Windows drive belongs to the path.

@@ -84,6 +84,9 @@ type byteReader struct{ r io.Reader }
 
 func (b byteReader) Read(p []byte) (int, error) { return b.r.Read(p[:min(1, len(p))]) }
 
+// maxLine is more than any command needs, even one that names thousands of topics.
+const maxLine = 1 << 20
+
 func readLine(r io.Reader) (string, error) {
 	var line []byte
 	for c := make([]byte, 1); ; line = append(line, c[0]) {
@@ -93,6 +96,9 @@ func readLine(r io.Reader) (string, error) {
 		}
 		if err != nil {
 			return "", err
+		}
+		if len(line) == maxLine {
+			return "", Invalidf("a line of input is longer than the limit of %d MiB; give one command or answer to a line", maxLine>>20)
 		}
 	}
 }

@@ -24,6 +24,7 @@ type Source struct {
 	SnapshotFile string // "-" is standard input
 	Sample       bool
 	Racks        string // "1=az-a,2=az-b,7": what a file or the sample lacks
+	LogDirsFile  string // kafka-log-dirs output, for sizes; "-" is standard input
 }
 
 // A Session is one run of a command. Its copies share its connections, so a
@@ -79,7 +80,7 @@ func (s *Session) checkSource() error {
 		if s.Source.Racks != "" && s.IsLive() {
 			return Invalidf("--racks goes with --snapshot or --sample; a running cluster tells its own brokers and racks")
 		}
-		return nil
+		return s.checkLogDirsFile()
 	default:
 		return Invalidf("%s each name a cluster; pass only one", strings.Join(flags, " and "))
 	}
@@ -119,13 +120,13 @@ func (s *Session) Read(ctx context.Context, opts live.Options) (partitions.Snaps
 func (s *Session) readSource(ctx context.Context, opts live.Options) (partitions.Snapshot, error) {
 	switch src := s.Source; {
 	case src.Sample:
-		return withRacks(sample.Snapshot(), src.Racks)
+		return s.completed(ctx, sample.Snapshot())
 	case src.SnapshotFile != "":
 		snap, err := readFile(ctx, s.Streams, src.SnapshotFile, files.ReadSnapshot)
 		if err != nil {
 			return snap, err
 		}
-		return withRacks(snap, src.Racks)
+		return s.completed(ctx, snap)
 	case src.ZKAddr != "":
 		cluster, err := s.ZooKeeper(ctx)
 		if err != nil {
@@ -147,6 +148,20 @@ func (s *Session) readSource(ctx context.Context, opts live.Options) (partitions
 		}
 		return snap, s.Explain(err)
 	}
+}
+
+// completed adds what --racks and --log-dirs give to a snapshot from a file.
+func (s *Session) completed(ctx context.Context, snap partitions.Snapshot) (partitions.Snapshot, error) {
+	snap, err := withRacks(snap, s.Source.Racks)
+	if err != nil || s.Source.LogDirsFile == "" {
+		return snap, err
+	}
+	sizes, err := readFile(ctx, s.Streams, s.Source.LogDirsFile, files.ReadLogDirs)
+	if err != nil {
+		return partitions.Snapshot{}, err
+	}
+	snap, err = files.WithSizes(snap, sizes)
+	return snap, InFile(s.Source.LogDirsFile, err)
 }
 
 // WarnGaps prints what a snapshot lacks, except for the given parts.
