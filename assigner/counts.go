@@ -14,7 +14,7 @@ import (
 func (r *request) balanceCounts(ctx context.Context) (Result, error) {
 	order := map[Balance]flow.Order{BalanceBrokers: flow.BrokersFirst, BalanceTopics: flow.TopicsFirst, BalanceNone: flow.MovesFirst}[r.Balance]
 	m := newModel(r)
-	placement, err := flow.Place(ctx, m, order, r.outsideCounts(func(l partitions.Load) int { return l.Replicas }))
+	placement, err := flow.Place(ctx, m, order, r.outsideCounts(func(l partitions.Load) int { return l.Replicas }), r.begin(StageReplicas))
 	if err != nil {
 		return Result{}, err
 	}
@@ -48,7 +48,7 @@ func (r *request) withLeadersByCount(ctx context.Context, m *model.Model, chosen
 		}
 		problem.Add(part.Topic, had, candidates)
 	}
-	leaders, err := problem.Solve(ctx, order, r.outsideCounts(func(l partitions.Load) int { return l.PreferredLeaders }))
+	leaders, err := problem.Solve(ctx, order, r.outsideCounts(func(l partitions.Load) int { return l.PreferredLeaders }), r.begin(StageLeaders))
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (r *request) balanceLeaders(ctx context.Context) (Result, error) {
 	}
 	outside := r.outsideCounts(func(l partitions.Load) int { return l.PreferredLeaders })
 	problem.Pinned = outside.Pinned
-	chosen, err := counts.Solve(ctx, flow.BrokersFirst, outside)
+	chosen, err := counts.Solve(ctx, flow.BrokersFirst, outside, r.begin(StageLeaders))
 	if err != nil {
 		return Result{}, err
 	}

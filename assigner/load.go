@@ -36,6 +36,7 @@ func (r *request) balanceLoad(ctx context.Context) (Result, error) {
 		result.Warnings = r.requestWarnings(result)
 		return result, nil
 	}
+	r.begin(StageLoad)
 	m := newModel(r)
 	problem := r.loadProblem(m, r.Balance)
 	solution, err := load.Solve(ctx, problem)

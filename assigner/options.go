@@ -117,6 +117,9 @@ type Options struct {
 	// Demoted brokers hold replicas like any other, but lead no partition that
 	// has another replica.
 	Demoted []int32
+
+	// OnProgress, unless nil, is called now and then on the goroutine that called [Assign].
+	OnProgress func(Progress)
 }
 
 func (o Options) selects() bool { return o.Topics != nil || o.Match != nil }

@@ -246,7 +246,7 @@ func TestMovesAreSpreadOverPartitions(t *testing.T) {
 }
 
 func BenchmarkAssign(b *testing.B) {
-	for _, shape := range clustergen.Large {
+	for _, shape := range slices.Concat(clustergen.Large, clustergen.Hard) {
 		b.Run(shape.Name, func(b *testing.B) {
 			s := shape.Snapshot(1)
 			for _, balance := range append(exactBalances, assigner.BalanceDisk) {

@@ -216,7 +216,7 @@ func (a *app) plan(ctx context.Context, f planFlags) error {
 		a.Infof("note: broker %s is demoted, and gets no leaderships until it is restored", spell.IDs(opts.Demoted))
 	}
 
-	result, err := assigner.Assign(ctx, snap, opts)
+	result, err := a.assign(ctx, snap, opts)
 	switch {
 	case errors.Is(err, assigner.ErrBrokerDown):
 		return fmt.Errorf("%w\nIf it is gone for good, plan with --remove ID, or with --replace ID:NEW", err)

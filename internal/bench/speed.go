@@ -20,7 +20,7 @@ import (
 // runs is how often each thing is timed. The best time counts.
 const runs = 3
 
-var timedShapes = slices.Concat(clustergen.Large, clustergen.LargeBusy)
+var timedShapes = slices.Concat(clustergen.Large, clustergen.Hard, clustergen.LargeBusy)
 
 func speed(ctx context.Context, dir string) error {
 	self, err := os.Executable()

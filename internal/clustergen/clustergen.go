@@ -19,9 +19,11 @@ type Shape struct {
 	Widths       []int // topics draw their partition counts from these; nil gives a usual mix
 	Factors      []int // and their replication factors from these; nil gives 3
 	// Grown puts the older topics on the older brokers alone.
-	Grown   bool
-	Traffic bool // gives the partitions rates
-	Remove  []int32
+	Grown bool
+	// RackBlind places the topics as if no broker had a rack.
+	RackBlind bool
+	Traffic   bool // gives the partitions rates
+	Remove    []int32
 }
 
 // Small shapes plan in milliseconds.
@@ -44,8 +46,14 @@ var Large = []Shape{
 	{Name: "1000-brokers", Racks: []int{300, 300, 300}, Empty: []int{34, 33, 33}, Partitions: 200_000},
 }
 
-// Snapshot returns a healthy cluster of this shape. Its topics obey the rack
-// rule on the brokers that they were created on, and their sizes vary widely.
+// Hard shapes need their racks repaired, and are the slowest for the balances by counts.
+var Hard = []Shape{
+	{Name: "wide-topics-200k", Racks: []int{20, 15, 10, 8}, Empty: []int{4, 4, 4, 4, 4}, Partitions: 200_000, Widths: []int{100, 500, 1000, 2000}, Factors: []int{2, 3, 4}, Grown: true, RackBlind: true},
+	{Name: "high-factor-200k", Racks: []int{20, 15, 10, 8}, Empty: []int{4, 4, 4, 4, 4}, Partitions: 200_000, Factors: []int{5, 6, 7}, RackBlind: true},
+}
+
+// Snapshot returns a healthy cluster of this shape. Unless it is RackBlind, its topics
+// obey the rack rule on the brokers that they were created on. Their sizes vary widely.
 func (sh Shape) Snapshot(seed uint64) partitions.Snapshot {
 	random := rand.New(rand.NewPCG(seed, 0x6b65656c))
 	var s partitions.Snapshot
@@ -63,6 +71,9 @@ func (sh Shape) Snapshot(seed uint64) partitions.Snapshot {
 		racks := loaded
 		if sh.Grown {
 			racks = oldest(loaded, 0.4+0.6*float64(len(s.Partitions))/float64(sh.Partitions))
+		}
+		if sh.RackBlind {
+			racks = [][]int32{slices.Concat(racks...)}
 		}
 		name, factor := fmt.Sprintf("topic-%07d", topic), factors[random.IntN(len(factors))]
 		typical := math.Exp2(27 + 2.5*random.NormFloat64())

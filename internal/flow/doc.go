@@ -5,16 +5,18 @@
 //
 //	item -> (item, rack) -> (topic, broker) -> broker -> sink
 //
-// but that graph is never built. Topics affect each other only through the
-// brokers' totals, so the solver keeps one price for each broker and visits one
-// topic at a time, working out the chains of moves inside it in scratch space:
+// solved by the primal-dual method. That graph is never built whole. Topics affect each
+// other only through the brokers' totals, so the solver keeps one potential for each
+// broker, and looks at one topic's residual graph at a time.
 //
-//   - problem.go packs the partitions into flat arrays, by topic.
-//   - start.go keeps what it can and places the rest.
-//   - level.go finds the most even broker totals, and makes them quotas.
-//   - route.go raises prices and moves replicas until the quotas are met.
-//   - label.go and push.go find and make the cheapest chains within one topic.
+//   - A [problem] is the partitions as items, in groups by topic, and a [placement] is the flow.
+//   - A [graph] is the residual graph of one group. [labels] are the shortest distances
+//     in it, and a [pathSearch] finds and augments its paths.
+//   - A [network] has the potentials and excesses. Its workers visit the groups.
+//   - A [router] finds paths through several groups, and raises the potentials.
+//   - [level] finds the most even totals, which become [quotas].
+//   - A [solver] runs the phases in order. Start reading there.
 //
-// The invariant throughout is that no chain within a topic pays for itself at
-// the current prices. Once the quotas are met, the prices prove optimality.
+// The invariant is that no path within a group has a negative reduced cost. Once the
+// quotas are met, the potentials prove that the placement is optimal.
 package flow

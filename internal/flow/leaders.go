@@ -44,7 +44,7 @@ func (l *Leaders) Add(topic int32, had, candidates []int32) {
 // Solve returns the leader of each partition, by a choice that no other beats in
 // the given order. Solve fails if ctx ends, or a
 // partition has no candidate. It may be called only once.
-func (l *Leaders) Solve(ctx context.Context, order Order, outside Outside) ([]int32, error) {
-	placement, err := l.problem.solve(ctx, order, outside)
+func (l *Leaders) Solve(ctx context.Context, order Order, outside Outside, watchers ...Watcher) ([]int32, error) {
+	placement, err := l.problem.solve(ctx, order, outside, tell(l.problem, watchers))
 	return placement.brokers, err
 }

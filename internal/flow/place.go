@@ -29,7 +29,28 @@ type Outside struct {
 
 // Place returns a placement of m's replicas that no other beats in the given order.
 // Place fails if ctx ends, or a rule has fewer brokers than its factor.
-func Place(ctx context.Context, m *model.Model, order Order, outside Outside) (Placement, error) {
+func Place(ctx context.Context, m *model.Model, order Order, outside Outside, watchers ...Watcher) (Placement, error) {
+	p := replicasProblem(m)
+	return p.solve(ctx, order, outside, tell(p, watchers))
+}
+
+// A Watcher is told, after each phase, how many replicas or leaderships are still on
+// brokers that are over their quotas. The number can rise between phases.
+type Watcher func(excess int)
+
+// tell returns a function that reports the phases of p, but not those of its samples.
+func tell(p *problem, watchers []Watcher) func(*network, *quotas) {
+	return func(n *network, _ *quotas) {
+		if n.placement.problem != p {
+			return
+		}
+		for _, watch := range watchers {
+			watch(imbalance(n.excess))
+		}
+	}
+}
+
+func replicasProblem(m *model.Model) *problem {
 	replicas := 0
 	for _, part := range m.Partitions {
 		replicas += len(part.Had)
@@ -46,7 +67,7 @@ func Place(ctx context.Context, m *model.Model, order Order, outside Outside) (P
 		it := item{rule: number, had: int32(len(part.Had)), open: true, keep: part.KeepsLeader}
 		p.add(part.Topic, it, part.Had)
 	}
-	return p.solve(ctx, order, outside)
+	return p
 }
 
 // A Placement is a solution.

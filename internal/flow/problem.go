@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/model"
 )
@@ -17,9 +18,8 @@ type item struct {
 	size   int32
 	had    int32 // how many of the listed it had
 	listed int32
-	away   int32 // how many of the listed it is not on now
-	open   bool  // it may use all the brokers of its rule, and not only the listed
-	keep   bool  // ties go to keeping the first of the listed
+	open   bool // it may use all the brokers of its rule, and not only the listed
+	keep   bool // ties go to keeping the first of the listed
 }
 
 // A group is what one visit covers: a topic, or several topics of one item each.
@@ -32,6 +32,7 @@ type group struct {
 // A problem collects items into groups. Equal problems have equal solutions.
 type problem struct {
 	rackOf []int32
+	pinned []int32 // by broker: replicas that count in B, and are no part of the problem
 	rules  []*model.Rule
 	items  []item // by group
 	groups []group
@@ -44,7 +45,7 @@ type problem struct {
 
 // newProblem makes room for so many items, and listed brokers.
 func newProblem(rackOf []int32, items, listed int) *problem {
-	return &problem{rackOf: rackOf, items: make([]item, 0, items), listed: make([]int32, 0, listed), starts: make([]int32, 1, items+1)}
+	return &problem{rackOf: rackOf, pinned: make([]int32, len(rackOf)), items: make([]item, 0, items), listed: make([]int32, 0, listed), starts: make([]int32, 1, items+1)}
 }
 
 func (p *problem) slots() int32 { return p.starts[len(p.starts)-1] }
@@ -55,11 +56,24 @@ func (p *problem) add(topic int32, it item, listed []int32) {
 		p.endTopic()
 		p.topic = topic
 	}
-	it.slot, it.size = p.slots(), int32(p.rules[it.rule].Factor)
 	it.list, it.listed = int32(len(p.listed)), int32(len(listed))
-	p.items = append(p.items, it)
 	p.listed = append(p.listed, listed...)
+	p.append(it)
+}
+
+// append gives an item the next slots.
+func (p *problem) append(it item) {
+	it.slot, it.size = p.slots(), int32(p.rules[it.rule].Factor)
+	p.items = append(p.items, it)
 	p.starts = append(p.starts, it.slot+it.size)
+}
+
+func (p *problem) listOf(it *item) []int32 { return p.listed[it.list : it.list+it.listed] }
+func (p *problem) hadBy(it *item) []int32  { return p.listed[it.list : it.list+it.had] }
+
+// hasPreferences reports whether any replica can be reluctant to move.
+func (p *problem) hasPreferences() bool {
+	return slices.ContainsFunc(p.items, func(it item) bool { return it.keep || it.size > 1 })
 }
 
 // grouped returns how many items are in groups.
@@ -100,22 +114,29 @@ func (p *problem) endGroup(flat bool) {
 	}
 }
 
-// solve hands the items to a solver, which changes them.
-func (p *problem) solve(ctx context.Context, order Order, outside Outside) (Placement, error) {
+// solve ends the problem, and solves it. It calls afterPhase as [solver] says.
+func (p *problem) solve(ctx context.Context, order Order, outside Outside, afterPhase func(*network, *quotas)) (Placement, error) {
 	p.endTopic()
 	p.groupLone()
 	if len(p.items) == 0 {
 		return Placement{}, ctx.Err()
 	}
-	s := newSolver(ctx, p)
 	for b, pinned := range outside.Pinned {
-		s.load[b] = int32(pinned)
+		p.pinned[b] = int32(pinned)
 	}
-	if err := s.start(); err != nil {
+	w, err := newWeights(p, order)
+	if err != nil {
 		return Placement{}, err
 	}
-	if err := s.solve(order, outside.Unselected); err != nil {
+	n, q, err := solver{order: order, weights: w, afterPhase: afterPhase}.solve(ctx, p, outside.Unselected)
+	if err != nil {
 		return Placement{}, err
 	}
-	return Placement{p.starts, s.on}, nil
+	if outside.Unselected != nil {
+		if err := q.favourIdle(ctx, n, outside.Unselected); err != nil {
+			return Placement{}, err
+		}
+		afterPhase(n, q)
+	}
+	return Placement{p.starts, n.placement.on}, nil
 }

@@ -2,242 +2,280 @@ package flow
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"slices"
 )
 
-// viaSpare in place of a group is the handing on of a spare.
-const viaSpare int32 = -1
+// viaSlack in place of a group is the arc on which slack is handed on.
+const viaSlack = -1
 
-// tree holds, for each broker, the cheapest known way to pass a replica on to a
-// broker that is under its quota. Any move may spoil it, so it is then replanted.
-type tree struct {
-	distance []int64
-	via      []int32 // the group in which that way starts
-	room     []int32 // how many replicas the broker is ready to take in
-	cursor   int     // the next group in the round
-	again    []int32 // groups to visit first, since they were of use before
+// A router finds paths that run through several groups. It grows a tree of the
+// shortest paths, by reduced cost, from every broker to one with a deficit.
+type router struct {
+	network *network
+	quotas  *quotas // nil if no slack may be handed on
+
+	distance []int64 // by broker
+	via      []int   // by broker: the group in which its path starts
+	joined   []int32 // by broker: when its distance last fell, which is later than for the next on its path
+	clock    int32
+	sources  []int32 // the brokers with an excess whose distance is zero
+	raised   []int64 // by broker: its potential plus its distance
 }
 
-func newTree(n int) tree {
-	return tree{distance: make([]int64, n), via: make([]int32, n), room: make([]int32, n)}
-}
-
-// replant starts the tree afresh from the brokers under their quotas, and reports
-// whether there are any, and any over theirs.
-func (s *solver) replant() bool {
-	over, under := false, false
-	for b, load := range s.load {
-		s.distance[b], s.room[b] = far, 0
-		if load < s.quota[b] {
-			s.distance[b], s.room[b], under = 0, s.quota[b]-load, true
-		}
-		over = over || load > s.quota[b]
+func newRouter(n *network, q *quotas) *router {
+	brokers := len(n.excess)
+	return &router{
+		network: n, quotas: q,
+		distance: make([]int64, brokers), via: make([]int, brokers), joined: make([]int32, brokers), raised: make([]int64, brokers),
 	}
-	return over && under
 }
 
-// meetQuotas is the primal-dual method: it makes every move that costs nothing
-// at the current prices, raises the prices by the distances, and repeats.
-func (s *solver) meetQuotas() error {
+// maxFlow sends all that it can from excesses to deficits, along paths of zero reduced
+// cost. It reports whether it is stuck with both left. Then no distance below limit
+// can fall, and every broker with an excess has a distance above zero.
+func (r *router) maxFlow(ctx context.Context, limit int64) (stuck bool, err error) {
+	n := r.network
+	batch, failures := n.batch(), 0
 	for first := true; ; first = false {
-		if s.preferences && (!first || s.moveCost < s.topicCost || s.anyAway()) {
-			if err := s.routePicky(); err != nil {
-				return err
+		helped, err := n.diffuse(ctx, batch)
+		if err != nil || imbalance(n.excess) == 0 {
+			return false, err
+		}
+		// Where only the tree finds paths, diffusion gets ever less of the time.
+		batch = max(batch/2, 1)
+		if helped {
+			batch = n.batch()
+		}
+		// A path over a stale arc fails, and drops it. In exact graphs none fails, so
+		// making them exact now and then ensures progress.
+		exact := first || failures >= 8
+		if exact {
+			if err := n.dropStaleArcs(ctx); err != nil {
+				return false, err
 			}
+			failures = 0
 		}
-		stuck, err := s.route(far / 2)
-		if err != nil || !stuck {
-			return err
-		}
-		var rise int64
-		for b, d := range s.distance {
-			if s.load[b] > s.quota[b] {
-				rise = max(rise, d)
-			}
-		}
-		if rise > far/2 {
-			return errors.New("internal error: a broker cannot reach its quota")
-		}
-		for b, d := range s.distance {
-			s.price[b] += min(d, rise) &^ (s.unit - 1)
-		}
-		s.remember(rise + 1)
-	}
-}
-
-func (s *solver) anyAway() bool {
-	return slices.ContainsFunc(s.items, func(it item) bool { return it.away > 0 })
-}
-
-// routePicky goes once round the groups, and makes only the moves that go
-// straight to a broker under its quota and that no preference speaks against.
-func (s *solver) routePicky() error {
-	for left, open := len(s.groups), s.replant(); left > 0 && open; left-- {
-		if err := s.ctx.Err(); err != nil {
-			return err
-		}
-		g := &s.groups[s.advance()]
-		if s.label(g); s.push(g, surplus, true) {
-			open = s.replant()
-		}
-	}
-	return nil
-}
-
-func (s *solver) advance() int32 {
-	at := s.cursor
-	if s.cursor++; s.cursor == len(s.groups) {
-		s.cursor = 0
-	}
-	return int32(at)
-}
-
-// route moves replicas from brokers over their quotas to brokers under them, by
-// chains that cost nothing. If it is stuck with both kinds left, a whole round
-// has changed nothing, so the distances below limit are exact.
-func (s *solver) route(limit int64) (stuck bool, err error) {
-	for patience := 8; s.replant(); patience = min(2*patience, len(s.groups)) {
-		found, err := s.search(limit)
-		if err != nil || !found {
+		sources, err := r.search(ctx, limit)
+		if err != nil || len(sources) == 0 {
 			return err == nil, err
 		}
-		s.forward()
-		if err := s.sweep(patience); err != nil {
-			return false, err
-		}
-		s.remember(s.unit)
-	}
-	return false, nil
-}
-
-// search grows the tree until it has moved something, or can grow no more.
-func (s *solver) search(limit int64) (moved bool, err error) {
-	for quiet, spares := 0, true; quiet < len(s.groups) || spares; {
-		if err := s.ctx.Err(); err != nil {
-			return false, err
-		}
-		at := viaSpare
-		switch {
-		case spares:
-		case len(s.again) > 0:
-			at, s.again = s.again[0], s.again[1:]
-		default:
-			at = s.advance()
-			quiet++
-		}
-		if spares, moved = s.visit(at, limit); moved {
-			return true, nil
-		}
-		if spares {
-			quiet = 0
+		if !r.augment(sources) {
+			if exact {
+				return false, errors.New("internal error: a path that was found cannot be followed")
+			}
+			failures++
 		}
 	}
-	return false, nil
 }
 
-// sweep goes on round the groups with a tree that is no longer exact, and lets
-// replicas wait on the brokers along the way. It stops once patience visits have
-// brought none to a broker under its quota, and after a round or two at most.
-func (s *solver) sweep(patience int) error {
-	short := s.shortfall()
-	for left, idle := 2*len(s.groups), 0; left > 0 && idle < patience && short > 0; left, idle = left-1, idle+1 {
-		if err := s.ctx.Err(); err != nil {
-			return err
+// search grows the tree by Bellman-Ford over the groups, and returns the brokers with an
+// excess whose distance is zero. It returns none only after a round that changed nothing.
+// Once it has one, it goes on only while others come about as quickly, since one tree
+// can serve many.
+func (r *router) search(ctx context.Context, limit int64) (sources []int32, err error) {
+	n, groups := r.network, r.groupsOfTree()
+	r.reset(limit)
+	wanted := 0
+	for _, e := range n.excess {
+		if e > 0 {
+			wanted++
 		}
-		at := s.advance()
-		grew, moved := s.visit(at, s.unit)
-		// A large topic is seldom done in one visit.
-		for more := moved; more && int(s.groups[at].slots) > 4*len(s.load) && s.ctx.Err() == nil; {
-			_, more = s.visit(at, s.unit)
+	}
+	visits, patience, deadline := 0, 0, math.MaxInt
+	for quiet, noted := 0, 0; len(r.sources) < wanted && visits <= deadline && (quiet < n.groups() || len(groups) > 0); {
+		if len(groups) == 0 {
+			// The longer nothing has changed, the more groups are tried at once.
+			count := min(1+quiet/2, n.batch(), n.groups()-quiet)
+			groups, err = r.promising(ctx, count, limit)
+			if err != nil {
+				return nil, err
+			}
+			quiet, visits = quiet+count, visits+count
+		} else {
+			if r.relax(groups[0], limit) {
+				quiet = 0
+			}
+			groups, visits = groups[1:], visits+1
 		}
-		if grew || moved {
-			s.visit(viaSpare, s.unit)
-			if now := s.shortfall(); now < short {
-				short, idle = now, 0
+		if len(r.sources) > noted {
+			patience = cmp.Or(patience, 1+visits/2)
+			noted, deadline = len(r.sources), visits+patience
+		}
+	}
+	return r.sources, ctx.Err()
+}
+
+// reset leaves in the tree only the deficits, and the brokers that can hand them slack.
+func (r *router) reset(limit int64) {
+	r.clock, r.sources = 0, nil
+	for b, e := range r.network.excess {
+		r.distance[b], r.raised[b], r.joined[b] = unreachable, unreachable, 0
+		if e < 0 {
+			r.distance[b], r.raised[b] = 0, r.network.potential[b]
+		}
+	}
+	r.relaxSlack(limit)
+}
+
+// promising takes the next so many groups in turn, and returns those that may lower a
+// distance. Many can be tried side by side, since that changes nothing.
+func (r *router) promising(ctx context.Context, count int, limit int64) (groups []int, err error) {
+	n, from, lowers := r.network, r.network.cursor, make([]bool, count)
+	err = n.sweep(ctx, count, true, func(w *worker, group int) {
+		lowers[(group-from+n.groups())%n.groups()] = count < 2*workers || r.wouldLower(w, group, limit)
+	})
+	for i := range lowers {
+		if lowers[i] {
+			groups = append(groups, (from+i)%n.groups())
+		}
+	}
+	return groups, err
+}
+
+// groupsOfTree returns the groups of the last tree, from its roots outwards. To visit
+// them first grows most of it back without a whole round.
+func (r *router) groupsOfTree() []int {
+	var brokers []int32
+	var groups []int
+	for b, joined := range r.joined {
+		if joined > 0 && r.via[b] != viaSlack {
+			brokers = append(brokers, int32(b))
+		}
+	}
+	slices.SortFunc(brokers, func(a, b int32) int { return cmp.Compare(r.joined[a], r.joined[b]) })
+	for _, b := range brokers {
+		groups = append(groups, r.via[b])
+	}
+	return slices.Compact(groups)
+}
+
+// through returns the distance of broker a by way of the group that s has labelled
+// under the raised potentials.
+func (r *router) through(s *pathSearch, a int32) int64 {
+	if s.labels.of[a] == unreachable {
+		return unreachable
+	}
+	return s.labels.of[a] - s.weights.nth(s.graph.count(a)) - r.network.potential[a]
+}
+
+// wouldLower reports what relax would, and changes nothing.
+func (r *router) wouldLower(w *worker, group int, limit int64) bool {
+	s := w.visit(group, r.raised)
+	for a := range s.graph.occupied.all() {
+		if r.through(s, a) < min(r.distance[a], limit) {
+			return true
+		}
+	}
+	return false
+}
+
+// relax lowers distances by the paths within one group, and reports whether any fell.
+func (r *router) relax(group int, limit int64) (fell bool) {
+	s := r.network.alone().visit(group, r.raised)
+	r.clock++
+	for a := range s.graph.occupied.all() {
+		fell = r.lower(a, r.through(s, a), group, limit) || fell
+	}
+	if fell {
+		r.relaxSlack(limit)
+	}
+	return fell
+}
+
+// relaxSlack lowers the distances of the brokers that can hand their slack on.
+func (r *router) relaxSlack(limit int64) {
+	if r.quotas == nil {
+		return
+	}
+	r.clock++
+	for _, tier := range r.quotas.tiers {
+		least := unreachable
+		for _, b := range tier {
+			if !r.quotas.slack[b] {
+				least = min(least, r.raised[b])
 			}
 		}
+		for _, a := range tier {
+			if r.quotas.slack[a] && least < unreachable {
+				r.lower(a, least-r.network.potential[a], viaSlack, limit)
+			}
+		}
+	}
+}
+
+func (r *router) lower(a int32, distance int64, via int, limit int64) (fell bool) {
+	if distance >= min(r.distance[a], limit) {
+		return false
+	}
+	r.distance[a], r.raised[a] = distance, r.network.potential[a]+distance
+	r.via[a], r.joined[a] = via, r.clock
+	if distance == 0 && r.network.excess[a] > 0 {
+		r.sources = append(r.sources, a)
+	}
+	return true
+}
+
+// augment sends what it can from the sources down the tree, and reports whether any
+// reached a deficit. In exact graphs the first unit does. It may spoil the paths of later
+// ones, which then stay on a broker along the way.
+func (r *router) augment(sources []int32) (arrived bool) {
+	height := slices.Clone(r.joined)
+	for b, d := range r.distance {
+		if d > 0 {
+			height[b] = math.MaxInt32
+		}
+	}
+	for _, source := range sources {
+		for r.network.excess[source] > 0 && r.descend(source, height) {
+			arrived = true
+		}
+	}
+	return arrived
+}
+
+// descend sends one unit from source, and reports whether it reached a deficit. In each
+// group it goes to the lowest broker that it can. So its path has no shortcut, and a step
+// cannot spoil a later one in the same group.
+func (r *router) descend(source int32, height []int32) bool {
+	n, a := r.network, source
+	for height[a] > 0 {
+		to := goal{height: height, below: height[a], exhaustive: true, tolerated: leadersPlace}
+		switch w := n.alone(); {
+		case r.via[a] == viaSlack:
+			a = r.quotas.handOnSlack(n, a, to)
+		case w.visit(r.via[a], n.potential).isSource(a):
+			a = w.augment(a, to)
+		default:
+			a = None
+		}
+		if a == None {
+			return false
+		}
+	}
+	if n.excess[a] == 0 {
+		height[a] = math.MaxInt32
+	}
+	return true
+}
+
+// raisePotentials adds the distances to the potentials, after a maxFlow that got stuck.
+// No reduced cost becomes negative, and every excess gains a path that costs zero.
+func (r *router) raisePotentials() error {
+	n := r.network
+	var furthest int64
+	for b, d := range r.distance {
+		if n.excess[b] > 0 {
+			furthest = max(furthest, d)
+		}
+	}
+	if furthest == unreachable {
+		return errors.New("internal error: a broker cannot reach its quota")
+	}
+	for b, d := range r.distance {
+		n.potential[b] += min(d, furthest)
 	}
 	return nil
-}
-
-// shortfall returns how many replicas the brokers under their quotas lack, or 0
-// if none is over its own.
-func (s *solver) shortfall() (short int) {
-	over := false
-	for b, load := range s.load {
-		short, over = short+int(max(0, s.quota[b]-load)), over || load > s.quota[b]
-	}
-	if !over {
-		return 0
-	}
-	return short
-}
-
-// visit adds one group's ways to the tree, if they are below limit, and moves
-// what it can down the tree from the brokers over their quotas.
-func (s *solver) visit(at int32, limit int64) (grew, moved bool) {
-	if at == viaSpare {
-		s.labelSpares()
-		return s.grow(at, limit), s.passSpares()
-	}
-	s.label(&s.groups[at])
-	return s.grow(at, limit), s.push(&s.groups[at], surplus, false)
-}
-
-// grow reports whether it found any way that is cheaper, not merely shorter.
-func (s *solver) grow(at int32, limit int64) (grew bool) {
-	for b, n := range s.count {
-		if n == 0 || s.cost[b] >= s.rest[b] {
-			continue
-		}
-		// Rounding up to a level puts a broker above the one that it passes to.
-		d := ((s.cost[b] - s.nth(int32(b), n)) | (s.stage - 1)) + 1
-		if d < min(limit, s.distance[b]) {
-			grew = grew || d < s.distance[b]&^(s.unit-1)
-			s.distance[b], s.via[b], s.room[b] = d, at, math.MaxInt32
-		}
-	}
-	return grew
-}
-
-// forward passes on, down the tree, the replicas that a visit left on brokers
-// with no need of them. If the tree was exact, at least one gets to a broker
-// under its quota.
-func (s *solver) forward() {
-	var visited []int32
-	for ceiling := s.unit; ceiling > 0; {
-		var top int64
-		for b, d := range s.distance {
-			if d < ceiling && s.load[b] > s.quota[b] {
-				top = max(top, d)
-			}
-		}
-		visited = visited[:0]
-		for b, d := range s.distance {
-			if d == top && top > 0 && s.load[b] > s.quota[b] && !slices.Contains(visited, s.via[b]) {
-				visited = append(visited, s.via[b])
-				s.visit(s.via[b], 0)
-			}
-		}
-		ceiling = top
-	}
-}
-
-// remember queues the groups of the tree's ways that are below limit, from the
-// roots outwards, so that the tree grows back without a whole round.
-func (s *solver) remember(limit int64) {
-	var brokers []int
-	for b, d := range s.distance {
-		if d > 0 && d < limit {
-			brokers = append(brokers, b)
-		}
-	}
-	slices.SortStableFunc(brokers, func(a, b int) int { return cmp.Compare(s.distance[a], s.distance[b]) })
-	s.again = s.again[:0]
-	for _, b := range brokers {
-		s.again = append(s.again, s.via[b])
-	}
-	s.again = slices.Compact(s.again)
 }
