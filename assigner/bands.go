@@ -9,6 +9,21 @@ import (
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
+// Of returns how much of the measure a broker with that load carries. With no measure, that is its replicas.
+func (m Measure) Of(l partitions.Load) int64 {
+	switch m {
+	case MeasureDisk:
+		return l.Bytes
+	case MeasureIn:
+		return l.BytesIn
+	case MeasureOut:
+		return l.BytesOut
+	case MeasureLeaders:
+		return int64(l.PreferredLeaders)
+	}
+	return int64(l.Replicas)
+}
+
 // A Band is what one broker should carry of one measure: its share, give or take
 // the tolerance. Low and High are both within it.
 type Band struct {

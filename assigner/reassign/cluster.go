@@ -80,7 +80,7 @@ type DirMover interface {
 // The types in which an executor and a [Cluster] talk.
 type (
 	// A Scope says what [Cluster.Read] must return: AllTopics or the named Topics, with
-	// their MinISR if that is wanted and can be read. Partitions that are being
+	// their MinISR, Sizes and log directories if wanted and known. Partitions that are being
 	// reassigned are in every scope, unless SkipReassignments spares the controller.
 	Scope = cluster.Scope
 	// A Resource is a Topic, or if that is empty, a Broker.

@@ -28,6 +28,7 @@
 //	carry a plan out        Apply               Step           Check
 //	stop running moves      Cancel              CancelStep     CheckCancel
 //	go back to the start    Rollback            RollbackStep   CheckRollback
+//	empty a broker          Drain               DrainStep
 //	take leaders off        Demote              DemoteStep     DemoteOptions.DryRun
 //	give leaders back       Restore             RestoreStep    DemoteOptions.DryRun
 //

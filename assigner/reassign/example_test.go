@@ -61,3 +61,17 @@ func ExampleExecutor_Step() {
 	// 1000 of 2000 bytes
 	// orders-0 is done
 }
+
+// With the journal in the cluster, any machine can show, resume or cancel the drain.
+func ExampleExecutor_Drain() {
+	client, err := kgo.NewClient(kgo.SeedBrokers("localhost:9092"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer client.Close()
+
+	ex := reassign.New(reassign.Brokers(client), reassign.NewTopicJournal(client))
+	if _, err := ex.Drain(context.Background(), 3, reassign.Options{}); err != nil {
+		log.Print(err)
+	}
+}

@@ -30,8 +30,9 @@ type Run struct {
 	Began      time.Time       `json:"began"`
 	Rollback   bool            `json:"rollback"`
 	Cancelling bool            `json:"cancelling"`
-	Progress   Progress        `json:"progress"` // as of its last step
-	Number     int             `json:"number"`   // in the [History]
+	Progress   Progress        `json:"progress"`     // as of its last step
+	Number     int             `json:"number"`       // in the [History]
+	By         string          `json:"by,omitempty"` // see [Options.By]
 }
 
 // Status reads the journal, and the retention of topics that it has as cut. It
@@ -51,7 +52,7 @@ func (e *Executor) Status(ctx context.Context) (Status, error) {
 		status.Held = append(status.Held, o.Setting())
 	}
 	if r := doc.State.Run; r != nil {
-		status.Run = &Run{Number: r.Number, Plan: r.Schedule.Plan(), Began: r.Began, Rollback: r.Rollback, Cancelling: len(r.ToCancel) > 0, Progress: progressOf(r, time.Now())}
+		status.Run = &Run{Number: r.Number, By: r.By, Plan: r.Schedule.Plan(), Began: r.Began, Rollback: r.Rollback, Cancelling: len(r.ToCancel) > 0, Progress: progressOf(r, time.Now())}
 		status.Run.Plan.ClusterID = c.id
 	}
 	if c.leaser != nil && err == nil {

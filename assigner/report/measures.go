@@ -15,7 +15,6 @@ import (
 type kind struct {
 	measure       assigner.Measure
 	Name, Meaning string
-	amount        func(partitions.Load) int64
 	inBytes       bool
 	suffix        string
 	// known, unless nil, reports whether a partition has the figure that the measure needs.
@@ -26,26 +25,21 @@ type kind struct {
 var kinds = []kind{
 	{
 		measure: assigner.MeasureDisk, Name: "Disk", Meaning: "The size of a broker's replicas.", inBytes: true,
-		amount: func(l partitions.Load) int64 { return l.Bytes },
-		known:  func(p *partitions.Partition) bool { return p.SizeBytes != nil }, figure: "size",
+		known: func(p *partitions.Partition) bool { return p.SizeBytes != nil }, figure: "size",
 	},
 	{
 		measure: assigner.MeasureIn, Name: "Bytes in", Meaning: "What its replicas receive, from producers or from their leaders.", inBytes: true, suffix: "/s",
-		amount: func(l partitions.Load) int64 { return l.BytesIn },
-		known:  func(p *partitions.Partition) bool { return p.WriteRate != nil }, figure: "write rate",
+		known: func(p *partitions.Partition) bool { return p.WriteRate != nil }, figure: "write rate",
 	},
 	{
 		measure: assigner.MeasureOut, Name: "Bytes out", Meaning: "What it sends to consumers and followers, as their preferred leader.", inBytes: true, suffix: "/s",
-		amount: func(l partitions.Load) int64 { return l.BytesOut },
-		known:  func(p *partitions.Partition) bool { return p.ReadRate != nil }, figure: "read rate",
+		known: func(p *partitions.Partition) bool { return p.ReadRate != nil }, figure: "read rate",
 	},
 	{
 		measure: assigner.MeasureReplicas, Name: "Replicas", Meaning: "How many replicas it holds.",
-		amount: func(l partitions.Load) int64 { return int64(l.Replicas) },
 	},
 	{
 		measure: assigner.MeasureLeaders, Name: "Leaders", Meaning: "How many partitions prefer it as their leader.",
-		amount: func(l partitions.Load) int64 { return int64(l.PreferredLeaders) },
 	},
 }
 
@@ -130,9 +124,9 @@ func (m measure) state(after bool) state {
 	var ranged []int64
 	highest := int64(-1)
 	for _, b := range m.brokers {
-		amount := m.amount(b.Before)
+		amount := m.measure.Of(b.Before)
 		if after {
-			amount = m.amount(b.After)
+			amount = m.measure.Of(b.After)
 		}
 		s.amounts = append(s.amounts, amount)
 		if m.outside(b.ID, amount) {

@@ -12,8 +12,7 @@ import (
 
 // A chart is one measure as the bars show it.
 type chart struct {
-	name   string
-	amount func(partitions.Load) int64
+	name string
 	// column heads a rate, which is listed only where the bars show it.
 	column string
 }
@@ -22,15 +21,15 @@ type chart struct {
 func chartOf(measure assigner.Measure) chart {
 	switch measure {
 	case assigner.MeasureDisk:
-		return chart{name: "bytes on disk", amount: func(l partitions.Load) int64 { return l.Bytes }}
+		return chart{name: "bytes on disk"}
 	case assigner.MeasureIn:
-		return chart{name: "bytes in", column: "In", amount: func(l partitions.Load) int64 { return l.BytesIn }}
+		return chart{name: "bytes in", column: "In"}
 	case assigner.MeasureOut:
-		return chart{name: "bytes out", column: "Out", amount: func(l partitions.Load) int64 { return l.BytesOut }}
+		return chart{name: "bytes out", column: "Out"}
 	case assigner.MeasureLeaders:
-		return chart{name: "leaders", amount: func(l partitions.Load) int64 { return int64(l.PreferredLeaders) }}
+		return chart{name: "leaders"}
 	default:
-		return chart{name: "replicas", amount: func(l partitions.Load) int64 { return int64(l.Replicas) }}
+		return chart{name: "replicas"}
 	}
 }
 
@@ -50,7 +49,7 @@ func (a *app) printChart(im partitions.Impact, measure assigner.Measure) error {
 func loadTable(im partitions.Impact, measure assigner.Measure, colors render.Palette) *render.Table {
 	c, most := chartOf(measure), int64(1)
 	for _, b := range im.Brokers {
-		most = max(most, c.amount(b.Before), c.amount(b.After))
+		most = max(most, measure.Of(b.Before), measure.Of(b.After))
 	}
 	headings := []string{"Broker", "Rack", "Before", "After", "Replicas", "Leaders", "Size"}
 	if c.column != "" {
@@ -62,7 +61,7 @@ func loadTable(im partitions.Impact, measure assigner.Measure, colors render.Pal
 		if b.Down {
 			name = colors.Red(name + " (down)")
 		}
-		before, after := c.amount(b.Before), c.amount(b.After)
+		before, after := measure.Of(b.Before), measure.Of(b.After)
 		row := []string{
 			name, b.Rack, loadBar(before, most, colors), loadBar(after, most, colors),
 			fmt.Sprintf("%d → %d", b.Before.Replicas, b.After.Replicas),

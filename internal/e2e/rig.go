@@ -112,7 +112,13 @@ type Job struct {
 // Background starts the CLI, and does not wait for it.
 func (r Rig) Background(line string) *Job {
 	r.t.Helper()
-	j := &Job{Rig: r, cmd: kafkatest.Command(r.t, "evenkeel", append(strings.Fields(line), "--broker-addr", r.Addr())...)}
+	return r.StartProgram("evenkeel", append(strings.Fields(line), "--broker-addr", r.Addr())...)
+}
+
+// StartProgram is Background for any of the example programs.
+func (r Rig) StartProgram(name string, args ...string) *Job {
+	r.t.Helper()
+	j := &Job{Rig: r, cmd: kafkatest.Command(r.t, name, args...)}
 	j.cmd.Stdout, j.cmd.Stderr = j, j
 	if err := j.cmd.Start(); err != nil {
 		r.t.Fatal(err)

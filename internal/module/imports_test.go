@@ -153,7 +153,7 @@ func TestImportRules(t *testing.T) {
 				t.Errorf("%s imports %s, which only reassigntest may", dir, name)
 			case slices.Contains(pure, dir) && under(name, impure...):
 				t.Errorf("%s imports %s, and must have no clock, I/O or chance", dir, name)
-			case under(dir, "examples/healthservice", "examples/drain") && ours && strings.Contains("/"+local, "/internal/"):
+			case under(dir, "examples/healthservice", "examples/drain", "examples/autobalance") && ours && strings.Contains("/"+local, "/internal/"):
 				t.Errorf("%s imports %s, and must use the public API alone", dir, name)
 			case under(dir, "examples") && dir != "examples/localcluster" && (local == "internal/kafkatest" || strings.Contains(name, "testcontainers")):
 				t.Errorf("%s imports %s, which is for tests", dir, name)

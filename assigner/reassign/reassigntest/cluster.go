@@ -123,6 +123,9 @@ func (c *Cluster) Read(ctx context.Context, scope reassign.Scope) (partitions.Sn
 	cluster.Announce(ctx, c)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if scope.Sizes {
+		return c.sim.Snapshot(), nil
+	}
 	snapshot, err := c.sim.Read(ctx, scope)
 	for i, p := range snapshot.Partitions {
 		snapshot.Partitions[i] = simcluster.ClonePartition(p)

@@ -16,6 +16,8 @@ type Scope struct {
 	// SkipReassignments lets the read leave running reassignments out, so that it
 	// needs no controller.
 	SkipReassignments bool
+	// Sizes wants the sizes of partitions and the log directories too, where they can be read.
+	Sizes bool
 }
 
 // A Resource is a topic, or if Topic is empty, a broker.

@@ -38,7 +38,7 @@ func New(client *kgo.Client) Brokers { return Brokers{client} }
 // Read returns a fresh snapshot of the scope.
 func (b Brokers) Read(ctx context.Context, scope cluster.Scope) (partitions.Snapshot, error) {
 	cluster.Announce(ctx, b)
-	opts := live.Options{SkipReassignments: scope.SkipReassignments, SkipMinISR: !scope.MinISR, SkipSizes: true}
+	opts := live.Options{SkipReassignments: scope.SkipReassignments, SkipMinISR: !scope.MinISR, SkipSizes: !scope.Sizes}
 	if !scope.AllTopics {
 		route, err := wire.Find(ctx, b.client)
 		if err != nil {
