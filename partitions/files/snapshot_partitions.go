@@ -42,9 +42,10 @@ func (in *snapshotReader) partitionObject() object[partitions.Partition] {
 // partitions reads the list of partitions.
 func (in *snapshotReader) partitions(key string) {
 	const leastBytes = len(`{"topic":"t","partition":0,"replicas":[0],"leader":0,"isr":[]}`)
-	rest := in.text[in.pos:]
-	expected := min(strings.Count(rest, "{"), len(rest)/leastBytes)
-	if in.snapshot.Partitions == nil {
+	expected := 0
+	if in.snapshot.Partitions == nil { // a faulty file may repeat the key thousands of times
+		rest := in.text[in.pos:]
+		expected = min(strings.Count(rest, "{"), len(rest)/leastBytes)
 		in.snapshot.Partitions = []partitions.Partition{}
 	}
 	in.partitionObject().each(in.scanner, key, func(p *partitions.Partition, line int) {
