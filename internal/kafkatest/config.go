@@ -36,6 +36,10 @@ type Config struct {
 	// In a value, "${dir}" stands for the directory that holds Files.
 	Properties map[string]string
 
+	// JavaFlags, such as system properties, go to every node's JVM. "${dir}"
+	// stands for the same as in Properties.
+	JavaFlags []string
+
 	// Files, such as key stores, are written by name into [Cluster.Dir].
 	Files map[string][]byte
 

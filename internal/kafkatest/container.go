@@ -107,14 +107,14 @@ const noNameCache = "networkaddress.cache.ttl=0\nnetworkaddress.cache.negative.t
 func (r *containerRunner) securityFile() string { return filepath.Join(r.dir, "java.security") }
 
 // command uses the docker client, so that a tool is a program that a script can call.
-func (r *containerRunner) command(mainClass string, args ...string) []string {
+func (r *containerRunner) command(flags []string, mainClass string, args ...string) []string {
 	temp := filepath.Clean(os.TempDir())
 	return slices.Concat([]string{
 		"docker", "--host", r.engine.DaemonHost(), "run", "--rm", "--interactive", "--network", "host",
 		"--label", clusterLabel + "=" + r.name, "--user", r.user,
 		"--volume", temp + ":" + temp, "--volume", r.dir + ":" + r.dir,
 		"--entrypoint", "java", r.image,
-	}, toolFlags(), []string{"-cp", libsInImage + "/*", mainClass}, args)
+	}, toolFlags(), flags, []string{"-cp", libsInImage + "/*", mainClass}, args)
 }
 
 func (r *containerRunner) start(ctx context.Context, n *node, mainClass string, flags []string) (jvm, error) {

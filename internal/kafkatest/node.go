@@ -115,7 +115,7 @@ func (c *Cluster) bootstrapMetadata(ctx context.Context, n *node) error {
 		if err := os.WriteFile(config, []byte(render(c.controllerProperties(n))), 0o600); err != nil {
 			return err
 		}
-		argv := c.runner.command("kafka.tools.StorageTool", "format", "-t", c.id, "-c", config)
+		argv := c.runner.command(nil, "kafka.tools.StorageTool", "format", "-t", c.id, "-c", config)
 		if out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
 			return fmt.Errorf("formatting the controller: %w\n%s", err, out)
 		}
@@ -136,7 +136,11 @@ func (c *Cluster) spawn(ctx context.Context, n *node) error {
 	if n == c.controller && c.cfg.ZooKeeper {
 		mainClass = "org.apache.zookeeper.server.ZooKeeperServerMain"
 	}
-	vm, err := c.runner.start(ctx, n, mainClass, append(nodeFlags(), c.archiveFlags(n)...))
+	flags := append(nodeFlags(), c.archiveFlags(n)...)
+	for _, flag := range c.cfg.JavaFlags {
+		flags = append(flags, strings.ReplaceAll(flag, "${dir}", c.dir))
+	}
+	vm, err := c.runner.start(ctx, n, mainClass, flags)
 	if err != nil {
 		return err
 	}

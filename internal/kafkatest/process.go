@@ -41,8 +41,8 @@ func (r *processRunner) open(_ context.Context, _ string, w *watchdog) error {
 	return nil
 }
 
-func (r *processRunner) command(mainClass string, args ...string) []string {
-	return slices.Concat([]string{r.java}, toolFlags(), []string{"-cp", r.classPath, mainClass}, args)
+func (r *processRunner) command(flags []string, mainClass string, args ...string) []string {
+	return slices.Concat([]string{r.java}, toolFlags(), flags, []string{"-cp", r.classPath, mainClass}, args)
 }
 
 func (r *processRunner) start(_ context.Context, n *node, mainClass string, flags []string) (jvm, error) {

@@ -22,7 +22,7 @@ type runner interface {
 
 	// command returns the command line that runs a tool, which reaches the
 	// brokers by the same addresses as the test does.
-	command(mainClass string, args ...string) []string
+	command(flags []string, mainClass string, args ...string) []string
 
 	identity() string            // changes with the JVM and the jars
 	bindHost() string            // where nodes listen

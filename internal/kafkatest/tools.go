@@ -25,7 +25,13 @@ var toolClasses = map[string]string{
 // t.TempDir or in [Cluster.Dir].
 func (c *Cluster) Tool(t testing.TB, name string, args ...string) Output {
 	t.Helper()
-	argv := c.toolCommand(t, name, args...)
+	return c.ToolWith(t, nil, name, args...)
+}
+
+// ToolWith is [Cluster.Tool] with flags for Java, as KAFKA_OPTS would give them.
+func (c *Cluster) ToolWith(t testing.TB, javaFlags []string, name string, args ...string) Output {
+	t.Helper()
+	argv := c.toolCommand(t, javaFlags, name, args...)
 	return Exec(t, exec.CommandContext(t.Context(), argv[0], argv[1:]...))
 }
 
@@ -33,7 +39,7 @@ func (c *Cluster) Tool(t testing.TB, name string, args ...string) Output {
 func (c *Cluster) ToolPath(t testing.TB, name string) string {
 	t.Helper()
 	script := "#!/bin/sh\nexec"
-	for _, word := range c.toolCommand(t, name) {
+	for _, word := range c.toolCommand(t, nil, name) {
 		script += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
 	path := filepath.Join(t.TempDir(), name)
@@ -43,11 +49,11 @@ func (c *Cluster) ToolPath(t testing.TB, name string) string {
 	return path
 }
 
-func (c *Cluster) toolCommand(t testing.TB, name string, args ...string) []string {
+func (c *Cluster) toolCommand(t testing.TB, javaFlags []string, name string, args ...string) []string {
 	t.Helper()
 	class, ok := toolClasses[name]
 	if !ok {
 		t.Fatalf("kafkatest: unknown tool %q", name)
 	}
-	return c.runner.command(class, args...)
+	return c.runner.command(javaFlags, class, args...)
 }

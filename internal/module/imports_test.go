@@ -68,6 +68,7 @@ var mayImport = map[string][]string{
 // loginModules are linked only by a program that imports clientconfig.
 var loginModules = []string{
 	"github.com/magiconair/properties", "github.com/pavlo-v-chernykh/keystore-go", "software.sslmate.com/src/go-pkcs12",
+	"github.com/youmark/pkcs8", "golang.org/x/oauth2", "github.com/aws", "github.com/jcmturner", franz + "/pkg/sasl/kerberos",
 }
 
 // anyMayImport lists the small packages of the module that serve all others.
@@ -158,6 +159,30 @@ func TestImportRules(t *testing.T) {
 			case under(dir, "examples") && dir != "examples/localcluster" && (local == "internal/kafkatest" || strings.Contains(name, "testcontainers")):
 				t.Errorf("%s imports %s, which is for tests", dir, name)
 			}
+		}
+	}
+}
+
+// It asks the go command, so it also sees what comes in through another module.
+func TestOnlyClientconfigLinksTheLoginModules(t *testing.T) {
+	const loader = "partitions/live/clientconfig"
+	linked := func(dirs ...string) []string {
+		args := []string{"list", "-deps"}
+		for _, dir := range dirs {
+			args = append(args, "./"+dir)
+		}
+		return strings.Fields(run(t, root, nil, "go", args...))
+	}
+	others := slices.DeleteFunc(slices.Collect(maps.Keys(mayImport)), func(dir string) bool { return dir == loader })
+	for _, name := range linked(others...) {
+		if under(name, loginModules...) || name == modulePath+"/"+loader {
+			t.Errorf("a program that does not import clientconfig links %s", name)
+		}
+	}
+	own := linked(loader)
+	for _, module := range loginModules {
+		if !slices.ContainsFunc(own, func(name string) bool { return under(name, module) }) {
+			t.Errorf("clientconfig does not link %s; take it off the list", module)
 		}
 	}
 }

@@ -74,7 +74,7 @@ func useAsAStranger(t *testing.T, env ...string) {
 		linked = append(linked, dep.Path)
 	}
 	unwanted := func(name string) bool {
-		return under(name, "github.com/spf13", "github.com/testcontainers", "github.com/moby", "github.com/prometheus", "github.com/peterh", "github.com/schollz")
+		return under(name, loginModules...) || under(name, "github.com/spf13", "github.com/testcontainers", "github.com/moby", "github.com/prometheus", "github.com/peterh", "github.com/schollz")
 	}
 	if !slices.Contains(linked, modulePath) || !slices.Contains(linked, franz) || slices.ContainsFunc(linked, unwanted) {
 		t.Errorf("the importer links %q", linked)

@@ -56,10 +56,10 @@ func TestResolveOrder(t *testing.T) {
 
 func TestClientOptionsRefusals(t *testing.T) {
 	for want, src := range map[string]cli.Source{
-		"missing: ":           {BrokerAddr: "a.invalid", CommandConfig: "missing"},
-		"iam: line 2":         {BrokerAddr: "a.invalid", CommandConfig: "iam"},
-		"asks for TLS":        {BrokerAddr: "SASL_SSL://a.invalid"},
-		"no user or password": {BrokerAddr: "me:fake@a.invalid"},
+		"missing: ":             {BrokerAddr: "a.invalid", CommandConfig: "missing"},
+		"iam: sasl.jaas.config": {BrokerAddr: "a.invalid", CommandConfig: "iam"},
+		"asks for TLS":          {BrokerAddr: "SASL_SSL://a.invalid"},
+		"no user or password":   {BrokerAddr: "me:fake@a.invalid"},
 	} {
 		_, err := sessionWithConfigs(t, src, "", "").ClientOptions()
 		if cli.ExitCode(err) != cli.ExitInvalid || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "fake") {

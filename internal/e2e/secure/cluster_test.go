@@ -23,6 +23,12 @@ const (
 	passwordInFiles = `fake\\"pa;ss=w#rd\u00e9`
 )
 
+// These flags for Java each end in a value.
+const (
+	allowedURLs = "-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="
+	krb5Conf    = "-Djava.security.krb5.conf="
+)
+
 var (
 	authority = certtest.NewAuthority("test-ca")
 	brokerID  = authority.Issue("broker", "127.0.0.1")
@@ -32,8 +38,14 @@ var (
 		Brokers: kafkatest.Racked(0, 1),
 		Listeners: []kafkatest.Listener{
 			{Name: "LOGIN", Protocol: "SASL_SSL"}, {Name: "MUTUAL", Protocol: "SSL"}, {Name: "BARE", Protocol: "SASL_PLAINTEXT"},
+			{Name: "TOKEN", Protocol: "SASL_SSL"}, {Name: "TICKET", Protocol: "SASL_PLAINTEXT"},
 		},
-		Files: map[string][]byte{"broker.pem": slices.Concat(brokerID.KeyPEM(), brokerID.ChainPEM()), "ca.pem": authority.ChainPEM()},
+		Files: map[string][]byte{
+			"broker.pem": slices.Concat(brokerID.KeyPEM(), brokerID.ChainPEM()), "ca.pem": authority.ChainPEM(),
+			"jwks.json": jwks(), "broker.keytab": keytabFor(brokerPrincipal(), "fake-broker"),
+			"krb5.conf": []byte("[libdefaults]\ndefault_realm = " + kafkatest.Realm + "\ndns_lookup_kdc = false\n"),
+		},
+		JavaFlags: []string{allowedURLs + "file:${dir}/jwks.json", krb5Conf + "${dir}/krb5.conf"},
 		Properties: map[string]string{
 			"authorizer.class.name":       "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 			"super.users":                 "User:ANONYMOUS;User:admin",
@@ -50,6 +62,20 @@ var (
 			"listener.name.bare.sasl.enabled.mechanisms":         "PLAIN,SCRAM-SHA-256",
 			"listener.name.bare.scram-sha-256.sasl.jaas.config":  "org.apache.kafka.common.security.scram.ScramLoginModule required;",
 			"listener.name.bare.plain.sasl.jaas.config":          `org.apache.kafka.common.security.plain.PlainLoginModule required user_admin="fake-plain";`,
+
+			"listener.name.token.sasl.enabled.mechanisms":                        "OAUTHBEARER",
+			"listener.name.token.oauthbearer.sasl.jaas.config":                   `org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="unused";`,
+			"listener.name.token.oauthbearer.sasl.server.callback.handler.class": "org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler",
+			"listener.name.token.oauthbearer.connections.max.reauth.ms":          "3600000",
+			"sasl.oauthbearer.jwks.endpoint.url":                                 "file:${dir}/jwks.json",
+			"sasl.oauthbearer.expected.audience":                                 "kafka",
+			// Kafka 4.1.1 checks neither signature nor audience without this.
+			"sasl.oauthbearer.jwt.validator.class": "org.apache.kafka.common.security.oauthbearer.BrokerJwtValidator",
+
+			"listener.name.ticket.sasl.enabled.mechanisms": "GSSAPI",
+			"listener.name.ticket.gssapi.sasl.jaas.config": krb5Module +
+				`isInitiator=false useKeyTab=true storeKey=true keyTab="${dir}/broker.keytab" principal="` + brokerPrincipal() + `";`,
+			"sasl.kerberos.service.name": "kafka",
 		},
 	}
 )
@@ -92,10 +118,15 @@ func keyStore(t *testing.T, id certtest.Identity) string {
 		save(t, "client key.p12", id.KeyStorePKCS12("fake-store"))
 }
 
+// holdsSecret looks for a password, and for the way that each token starts.
+func holdsSecret(output string) bool {
+	return strings.Contains(output, "fake") || strings.Contains(output, "eyJhbGci")
+}
+
 func run(t *testing.T, args ...string) kafkatest.Output {
 	t.Helper()
 	out := kafkatest.Run(t, "evenkeel", args...)
-	if strings.Contains(out.Stdout+out.Stderr, "fake") {
+	if holdsSecret(out.Stdout + out.Stderr) {
 		t.Errorf("%v printed a password: %v", args, out)
 	}
 	return out

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -62,7 +63,7 @@ func (f File) diagnose(err error) (cause, finding, advice string) {
 		return alert.Error(), finding, advice
 	}
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
-		finding, advice = f.diagnoseSASL(refusal)
+		finding, advice = f.diagnoseSASL(refusal, err.Error())
 		return refusal.Message, finding, advice
 	}
 
@@ -130,19 +131,40 @@ func (f File) diagnoseTLS(err error) (finding, advice string) {
 	return fmt.Sprintf("the TLS handshake failed (%v)", err), "check ssl.enabled.protocols and ssl.keystore.location"
 }
 
-func (f File) diagnoseSASL(refusal *kerr.Error) (finding, advice string) {
-	c, _ := f.credentials() // a client was made from them, so they are sound
+func (f File) diagnoseSASL(refusal *kerr.Error, text string) (finding, advice string) {
 	switch refusal.Code {
 	case kerr.SaslAuthenticationFailed.Code:
-		finding = fmt.Sprintf("wrong password or unknown user: the broker refused %s with %s", shown(c.user), c.mechanism)
-		if raw, ok := latin1(c.password); ok && raw != c.password && utf8.ValidString(raw) {
-			return finding, `as Kafka reads the file as ISO-8859-1, write characters beyond ASCII as \uXXXX in sasl.jaas.config`
-		}
-		return finding, "check sasl.jaas.config"
+		return f.diagnoseRefusal(text)
 	case kerr.UnsupportedSaslMechanism.Code:
-		return "wrong mechanism: the broker does not offer " + c.mechanism + " on this port", "check sasl.mechanism"
+		return "wrong mechanism: the broker does not offer " + f.mechanismName() + " on this port", "check sasl.mechanism"
 	case kerr.IllegalSaslState.Code:
 		return "no SASL on this port: the broker takes no login here", "use the port of its SASL listener, or check security.protocol"
 	}
 	return "", ""
+}
+
+// mskReason finds the words in MSK's "[REQUEST ID]: Access denied". It stops at
+// anything else, since the rest can quote the signed request.
+var mskReason = regexp.MustCompile(`\]: ([A-Z][a-z]*(?: [a-z]+)+)`)
+
+func (f File) diagnoseRefusal(text string) (finding, advice string) {
+	switch {
+	case f.usesIAM():
+		finding = "AWS identity refused: the broker did not accept the signed login"
+		if reason := mskReason.FindStringSubmatch(text); reason != nil {
+			finding += " (" + reason[1] + ")"
+		}
+		return finding, "check that the identity has kafka-cluster:Connect, and the profile or role"
+	case f.mechanismName() == "OAUTHBEARER":
+		return "token refused: the broker did not accept the OAuth token, and its log says why", "check the token server, scope, audience and extensions"
+	case f.mechanismName() == "GSSAPI":
+		return "ticket refused: the broker did not accept the Kerberos ticket, and its log says why", "check the broker's keytab, and " + serviceNameKey
+	}
+	l, _ := f.login() // a client was made from it, so it is sound
+	finding = fmt.Sprintf("wrong password or unknown user: the broker refused %s with %s", shown(l.options["username"]), f.mechanismName())
+	password := l.options["password"]
+	if raw, ok := latin1(password); ok && raw != password && utf8.ValidString(raw) {
+		return finding, `as Kafka reads the file as ISO-8859-1, write characters beyond ASCII as \uXXXX in sasl.jaas.config`
+	}
+	return finding, "check sasl.jaas.config"
 }

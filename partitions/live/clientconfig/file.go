@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
 )
 
 // maxSize bounds the properties and each store. A bundle of every public
@@ -50,9 +51,21 @@ func readLimited(path string) (data []byte, err error) {
 	return data, err
 }
 
+// withoutPanic calls a library that panics on some damaged input.
+func withoutPanic(call func() error) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errDamaged
+		}
+	}()
+	return call()
+}
+
+var errDamaged = errors.New("the data is damaged")
+
 func (f File) get(key string) property {
 	p := f.props[key]
-	p.key = key
+	p.key = cmp.Or(p.key, key)
 	return p
 }
 
@@ -82,7 +95,8 @@ func (f File) usesTLS() bool { return f.protocol() == "SSL" || f.protocol() == "
 func (f File) usesSASL() bool { return f.protocol() == "SASL_PLAINTEXT" || f.protocol() == "SASL_SSL" }
 
 // Options opens the stores that the file names, and returns the options that set
-// up TLS and SASL. The error has a line for each fault.
+// up TLS and SASL. It dials nothing: tokens and tickets are fetched when a client
+// connects. The error has a line for each fault.
 func (f File) Options() ([]kgo.Opt, error) {
 	if err := cmp.Or(f.checkProtocol(), f.checkSupported()); err != nil {
 		return nil, err
@@ -97,9 +111,9 @@ func (f File) Options() ([]kgo.Opt, error) {
 		opts = append(opts, kgo.Dialer(d.dial))
 	}
 	if f.usesSASL() {
-		var c credentials
-		c, saslErr = f.credentials()
-		opts = append(opts, kgo.SASL(c.sasl()))
+		var m sasl.Mechanism
+		m, saslErr = f.mechanism()
+		opts = append(opts, kgo.SASL(m))
 	}
 	if err := errors.Join(tlsErr, saslErr); err != nil {
 		return nil, err
@@ -133,37 +147,31 @@ func (f File) checkProtocol() error {
 	return nil
 }
 
-// unsupported says where to turn for what the command line cannot do.
+// unsupported says where to turn for what this package cannot do.
 func unsupported(p property, what string) error {
-	return p.errorf("%s is not supported by this CLI; the evenkeel library takes any franz-go client, so use that from Go", what)
+	return p.errorf("%s is not supported; from Go, the evenkeel library takes any franz-go client", what)
 }
 
 // checkSupported refuses the settings that would change who we are or whom we
 // trust, and that we cannot honour.
 func (f File) checkSupported() error {
-	var classes []string
 	foreign := map[string]string{} // librdkafka's names, and Java's for them
 	if f.usesSASL() {
-		if err := f.checkMechanism(); err != nil {
-			return err
-		}
-		classes = append(classes, "sasl.client.callback.handler.class", "sasl.login.callback.handler.class", "sasl.login.class")
 		foreign["sasl.mechanisms"], foreign["sasl.username"] = "sasl.mechanism", "sasl.jaas.config"
 	}
 	if f.usesTLS() {
-		classes = append(classes, "ssl.engine.factory.class")
 		foreign["ssl.ca.location"], foreign["ssl.certificate.location"] = "ssl.truststore.location", "ssl.keystore.location"
 	}
 	var errs []error
 	for _, p := range f.inOrder() {
 		switch java := foreign[p.key]; {
 		case !p.set():
-		case slices.Contains(classes, p.key):
+		case f.usesTLS() && p.key == "ssl.engine.factory.class":
 			errs = append(errs, unsupported(p, "a Java class"))
 		case java != "" && !f.get(java).set():
 			errs = append(errs, p.errorf("this is librdkafka's name; Kafka's Java tools and this one take %s", java))
 		case f.get("config.providers").set() && strings.Contains(p.value, "${") && (strings.HasPrefix(p.key, "ssl.") || strings.HasPrefix(p.key, "sasl.")):
-			errs = append(errs, p.errorf("config providers are not supported by this CLI; write the value in place of ${…}"))
+			errs = append(errs, p.errorf("config providers are not supported; write the value in place of ${…}"))
 		}
 	}
 	return errors.Join(errs...)

@@ -2,12 +2,15 @@ package clientconfig
 
 import (
 	"crypto/x509"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 )
 
 func sample(t testing.TB, name string) string {
@@ -66,8 +69,19 @@ func resaved(t *testing.T, text string) map[string]string {
 	}
 }
 
+type userAndPassword struct{ mechanism, user, password string }
+
+func (f File) credentials() (userAndPassword, error) {
+	m, err := f.mechanism()
+	if err != nil {
+		return userAndPassword{}, err
+	}
+	l, err := f.login()
+	return userAndPassword{m.Name(), l.options["username"], l.options["password"]}, err
+}
+
 func TestSampleSCRAM(t *testing.T) {
-	want := credentials{mechanism: "SCRAM-SHA-512", user: "harbor-ops", password: `fake"pa;ss=w#rdé`}
+	want := userAndPassword{mechanism: "SCRAM-SHA-512", user: "harbor-ops", password: `fake"pa;ss=w#rdé`}
 	for name, text := range resaved(t, sample(t, "scram")) {
 		f := parse(t, text)
 		if got, err := f.credentials(); got != want || err != nil || f.protocol() != "SASL_SSL" {
@@ -112,15 +126,8 @@ func TestSampleKeyStores(t *testing.T) {
 	}
 }
 
-func TestSampleMSK(t *testing.T) {
-	opts, err := parse(t, sample(t, "msk-iam")).Options()
-	wantError(t, err, "MSK IAM", "not supported by this CLI", "library takes any franz-go client")
-	if opts != nil {
-		t.Error("a refused file gave options")
-	}
-}
-
 func TestRefusals(t *testing.T) {
+	t.Setenv("KAFKA_OPTS", "")
 	const (
 		sasl  = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n"
 		jaas  = sasl + "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required "
@@ -141,10 +148,17 @@ func TestRefusals(t *testing.T) {
 		{`security.protocol="SSL"`, "no quotes"},
 		{"security.protocol=SSL\u00a0", "no-break space"},
 		{"security.protocol=SSL\\\nssl.key.password=fake", "it must be"},
-		{"security.protocol=SASL_SSL\nsasl.mechanism=GSSAPI", "Kerberos (GSSAPI) is not supported"},
-		{"security.protocol=SASL_SSL\nsasl.kerberos.service.name=kafka", "Kerberos (GSSAPI) is not supported"},
-		{"security.protocol=SASL_SSL\nsasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required;", "Kerberos (GSSAPI) is not supported"},
-		{"security.protocol=SASL_SSL\nsasl.mechanism=OAUTHBEARER", "OAuth (OAUTHBEARER) is not supported"},
+		{"security.protocol=SASL_SSL\nsasl.kerberos.service.name=kafka", "sasl.jaas.config: it is not set"},
+		{"security.protocol=SASL_SSL\nsasl.jaas.config=" + krb5Module + ";", "sasl.kerberos.service.name: it is not set"},
+		{"security.protocol=SASL_SSL\nsasl.jaas.config=PlainLoginModule required;", "sasl.mechanism: it is not set"},
+		{oauthHead + oauthModule + ";", "unsigned test tokens"},
+		{oauthHead + loginHandlerKey + "=a.B", "line 3: " + loginHandlerKey + ": with OAUTHBEARER, this Java class"},
+		{withKafkas + retrieverKey + "=" + kafkaOAuth + "JwtBearerJwtRetriever", "this Java class"},
+		{withKafkas + oauthModule + "clientId=a;", "needs clientId and clientSecret"},
+		{withKafkas + oauthModule + "clientId=a clientSecret=fake;\n" + endpointKey + "fake@host/token", "line 5: sasl.oauthbearer.token.endpoint.url: it must be"},
+		{withStrimzi + oauthModule + "oauth.client.id=a;", "needs oauth.client.id and"},
+		{withStrimzi + oauthModule + "oauth.refresh.token=fake;", "other than client credentials"},
+		{withIAM + "awsRoleSecretAccessKey=fake;", "needs both"},
 		{"security.protocol=SASL_SSL", "sasl.mechanism: it is not set"},
 		{"security.protocol=SASL_SSL\nsasl.mechanism=SCRAM-SHA-1", "other than PLAIN"},
 		{sasl, "sasl.jaas.config: it is not set"},
@@ -181,6 +195,18 @@ func TestPlaintextWhenMeant(t *testing.T) {
 		if opts, err := parse(t, text).Options(); len(opts) != 0 || err != nil {
 			t.Errorf("%q: %d options, %v", text, len(opts), err)
 		}
+	}
+}
+
+func TestOptionsOfAPath(t *testing.T) {
+	if opts, err := Options(""); len(opts) != 0 || err != nil {
+		t.Errorf("no file: %d options, %v", len(opts), err)
+	}
+	t.Chdir(t.TempDir())
+	_, err := Options(write(t, "client.properties", []byte("bootstrap.servers=SSL://127.0.0.1:9093")))
+	wantError(t, err, "client.properties: ", "asks for TLS")
+	if !errors.Is(err, invalid.Err) {
+		t.Errorf("%v is not marked as bad input", err)
 	}
 }
 

@@ -2,24 +2,102 @@ package clientconfig
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"strings"
 )
 
-// A login is the one entry of sasl.jaas.config.
+// A login is the one entry of sasl.jaas.config, or of a JAAS file's KafkaClient.
 type login struct {
+	from    property // what errors name
 	module  string
 	options map[string]string
 }
 
+// option returns an option as a property on the login's line.
+func (l login) option(name string) property { return property{name, l.options[name], l.from.line} }
+
+func (l login) isOn(name string) bool { return strings.EqualFold(l.options[name], "true") }
+
+// withPrefix returns the options that start with prefix, by the rest of their names.
+func (l login) withPrefix(prefix string) map[string]string {
+	found := map[string]string{}
+	for name, value := range l.options {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			found[rest] = value
+		}
+	}
+	return found
+}
+
+// tlsSettings returns the options prefix+"ssl.*" as a file of their own.
+func (l login) tlsSettings(prefix string) File {
+	const location = "ssl.truststore.location" // messages name it even if it is not set
+	props := map[string]property{location: l.option(prefix + location)}
+	for rest := range l.withPrefix(prefix + "ssl.") {
+		props["ssl."+rest] = l.option(prefix + "ssl." + rest)
+	}
+	return File{props: props}
+}
+
+// login reads sasl.jaas.config, or else the JAAS file that Kafka's tools would.
+func (f File) login() (l login, err error) {
+	from := f.get("sasl.jaas.config")
+	var tokens []token
+	switch path := javaProperty("java.security.auth.login.config"); {
+	case from.set():
+		tokens, err = jaasTokens(from.value)
+	case path != "":
+		from = property{key: "KafkaClient in the JAAS file " + path}
+		tokens, err = clientSection(path)
+	default:
+		err = errors.New("it is not set, and KAFKA_OPTS names no JAAS file; " + jaasForm)
+	}
+	if err == nil {
+		l, err = parseEntry(tokens)
+	}
+	if err != nil {
+		return login{}, from.errorf("%w", err)
+	}
+	l.from = from
+	return l, nil
+}
+
+// javaProperty returns what KAFKA_OPTS, which Kafka's scripts pass to Java, sets with -D.
+func javaProperty(name string) (value string) {
+	for word := range strings.FieldsSeq(os.Getenv("KAFKA_OPTS")) {
+		if rest, ok := strings.CutPrefix(word, "-D"+name+"="); ok {
+			value = rest
+		}
+	}
+	return value
+}
+
+// clientSection returns what stands between the braces of "KafkaClient { … };".
+func clientSection(path string) ([]token, error) {
+	data, err := readLimited(path)
+	if err != nil {
+		return nil, err
+	}
+	tokens, err := jaasTokens(strings.TrimPrefix(string(data), "\ufeff"))
+	if err != nil {
+		return nil, err
+	}
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].text != "KafkaClient" || tokens[i].sign != '{' {
+			continue
+		}
+		if length := slices.Index(tokens[i:], token{sign: '}'}); length > 0 {
+			return tokens[i+1 : i+length], nil
+		}
+	}
+	return nil, errors.New("there is no such section")
+}
+
 const jaasForm = `write it as: MODULE required username="…" password="…"; with \ at the end of each line but the last`
 
-// parseJAAS reads "MODULE FLAG key=value ...;". Its errors quote none of the text.
-func parseJAAS(text string) (login, error) {
-	tokens, err := jaasTokens(text)
-	if err != nil {
-		return login{}, err
-	}
+// parseEntry reads "MODULE FLAG key=value ...;". Its errors quote none of the text.
+func parseEntry(tokens []token) (login, error) {
 	end := slices.Index(tokens, token{sign: ';'})
 	switch {
 	case end < 0:

@@ -2,6 +2,7 @@ package clientconfig
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -44,7 +45,7 @@ func TestJAASValues(t *testing.T) {
 		`p="\101\t\q\\\477"`: "A\tq\\'7",
 		`u="a"p="b"`:         "b",
 	} {
-		if l, err := parseJAAS("M REQUIRED " + options + " ; // done"); err != nil || l.options["p"] != want {
+		if l, err := (File{props: map[string]property{"sasl.jaas.config": {value: "M REQUIRED " + options + " ; // done"}}}).login(); err != nil || l.options["p"] != want {
 			t.Errorf("%s: got %q, %v; want %q", options, l.options["p"], err, want)
 		}
 	}
@@ -55,7 +56,7 @@ func TestRoundTrip(t *testing.T) {
 	awkward := rapid.OneOf(rapid.RuneFrom([]rune("\\\"';=:#!/*u0 \t\n\r${}é😀")), rapid.Rune())
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(from ...string) string { return rapid.SampledFrom(from).Draw(t, "layout") }
-		want := credentials{
+		want := userAndPassword{
 			mechanism: "SCRAM-SHA-256",
 			user:      rapid.StringOfN(awkward, 1, 20, -1).Draw(t, "user"),
 			password:  rapid.StringOfN(awkward, 1, 40, -1).Draw(t, "password"),
@@ -97,6 +98,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("security.protocol=SASL_SSL\r\nsasl.jaas.config=PlainLoginModule required /* c */ username=a \\\r\n", `\101\ud83d\ude00";`)
 	f.Add("\xff\xfek\x00=\x00", "\\")
 	f.Add("security.protocol=SSL\nssl.keystore.certificate.chain="+inline(client.ChainPEM())+"\nssl.keystore.key="+inline(client.KeyPEM())+"\n", "")
+	namesFiles := regexp.MustCompile(`location|useKeyTab|useTicketCache`)
 	f.Fuzz(func(t *testing.T, before, after string) {
 		const secret = "Zq7secret7qZ"
 		props, err := parseProperties([]byte(before + `password="` + secret + after))
@@ -104,6 +106,10 @@ func FuzzRead(f *testing.F) {
 		// The input must not choose files to open.
 		delete(props, "ssl.truststore.location")
 		delete(props, "ssl.keystore.location")
+		delete(props, "sasl.oauthbearer.token.endpoint.url")
+		if namesFiles.MatchString(props["sasl.jaas.config"].value) {
+			t.Skip()
+		}
 		file := File{props: props}
 		_, err = file.BootstrapServers()
 		errs = append(errs, err)

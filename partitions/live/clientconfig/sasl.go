@@ -1,86 +1,87 @@
 package clientconfig
 
 import (
-	"errors"
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
-const mechanisms = "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"
+const mechanisms = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or GSSAPI"
 
-// others are the ways to log in that need the library.
-var others = []struct{ name, mechanism, module string }{
-	{"Kerberos (GSSAPI)", "GSSAPI", "Krb5LoginModule"},
-	{"OAuth (OAUTHBEARER)", "OAUTHBEARER", "OAuthBearerLoginModule"},
-	{"MSK IAM (AWS_MSK_IAM)", "AWS_MSK_IAM", "IAMLoginModule"},
+// The Java classes whose work this package does.
+const (
+	kafkaOAuth      = "org.apache.kafka.common.security.oauthbearer."
+	kafkaHandler    = kafkaOAuth + "OAuthBearerLoginCallbackHandler"
+	kafkaOldHandler = kafkaOAuth + "secured.OAuthBearerLoginCallbackHandler"
+	strimziHandler  = "io.strimzi.kafka.oauth.client.JaasClientOauthLoginCallbackHandler"
+	iamHandler      = "software.amazon.msk.auth.iam.IAMClientCallbackHandler"
+	iamOAuthHandler = "software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler"
+)
+
+// A method is a way to log in.
+type method struct {
+	modules []string            // the login modules that go with it, without their package
+	classes map[string][]string // by property, the classes that it stands in for
+	build   func(File, login) (sasl.Mechanism, error)
 }
 
-func (f File) mechanism() string { return strings.ToUpper(f.get("sasl.mechanism").value) }
+const (
+	loginHandlerKey  = "sasl.login.callback.handler.class"
+	clientHandlerKey = "sasl.client.callback.handler.class"
+	retrieverKey     = "sasl.oauthbearer.jwt.retriever.class"
+)
 
-// checkMechanism refuses the other ways to log in, whatever else is wrong.
-func (f File) checkMechanism() error {
-	jaas := f.get("sasl.jaas.config")
-	module, _, _ := strings.Cut(jaas.value, " ")
-	for _, other := range others {
-		if f.mechanism() == other.mechanism {
-			return unsupported(f.get("sasl.mechanism"), other.name)
-		}
-		if strings.HasSuffix(module, other.module) {
-			return unsupported(jaas, other.name)
-		}
-	}
-	if p := f.get("sasl.kerberos.service.name"); p.set() && f.mechanism() == "" {
-		return unsupported(p, others[0].name)
-	}
-	return nil
+// mechanismName is GSSAPI if the file names none, as in Kafka.
+func (f File) mechanismName() string {
+	return cmp.Or(strings.ToUpper(f.get("sasl.mechanism").value), "GSSAPI")
 }
 
-type credentials struct {
-	mechanism      string
-	user, password string
-	token          bool // a delegation token, in place of a user
+func (f File) usesIAM() bool {
+	return f.mechanismName() == "AWS_MSK_IAM" || f.get(loginHandlerKey).value == iamOAuthHandler
 }
 
-func (f File) credentials() (credentials, error) {
-	c := credentials{mechanism: f.mechanism()}
-	var mechanismErr error
-	switch p := f.get("sasl.mechanism"); c.mechanism {
+func (f File) method() (method, error) {
+	switch f.mechanismName() {
 	case "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512":
-	case "":
-		mechanismErr = p.errorf("it is not set, which means Kerberos to Kafka, and that is not supported by this CLI; set it to %s", mechanisms)
-	default:
-		mechanismErr = unsupported(p, "a mechanism other than "+mechanisms)
+		return method{modules: []string{"PlainLoginModule", "ScramLoginModule"}, build: passwordMechanism}, nil
+	case "GSSAPI":
+		return method{modules: []string{"Krb5LoginModule"}, build: kerberosMechanism}, nil
+	case "AWS_MSK_IAM":
+		return method{[]string{"IAMLoginModule"}, map[string][]string{clientHandlerKey: {iamHandler}}, iamMechanism}, nil
+	case "OAUTHBEARER":
+		return method{[]string{"OAuthBearerLoginModule"}, map[string][]string{
+			loginHandlerKey:  {kafkaHandler, kafkaOldHandler, strimziHandler, iamOAuthHandler},
+			clientHandlerKey: {iamOAuthHandler},
+			retrieverKey:     {kafkaOAuth + "DefaultJwtRetriever", kafkaOAuth + "ClientCredentialsJwtRetriever", kafkaOAuth + "FileJwtRetriever"},
+		}, oauthMechanism}, nil
 	}
-
-	p := f.get("sasl.jaas.config")
-	l, err := parseJAAS(p.value)
-	c.user, c.password = l.options["username"], l.options["password"]
-	c.token = strings.EqualFold(l.options["tokenauth"], "true")
-	switch {
-	case !p.set():
-		err = p.errorf("it is not set, and a separate JAAS file is not read; %s", jaasForm)
-	case err != nil:
-		err = p.errorf("%w", err)
-	case !strings.HasSuffix(l.module, "PlainLoginModule") && !strings.HasSuffix(l.module, "ScramLoginModule"):
-		err = unsupported(p, "a login module other than PlainLoginModule or ScramLoginModule")
-	case c.user == "":
-		err = p.errorf("it has no username; %s", jaasForm)
-	case c.password == "":
-		err = p.errorf("it has no password; %s", jaasForm)
-	}
-	return c, errors.Join(mechanismErr, err)
+	return method{}, unsupported(f.get("sasl.mechanism"), "a mechanism other than "+mechanisms)
 }
 
-func (c credentials) sasl() sasl.Mechanism {
-	auth := scram.Auth{User: c.user, Pass: c.password, IsToken: c.token}
-	switch c.mechanism {
-	case "PLAIN":
-		return plain.Auth{User: c.user, Pass: c.password}.AsMechanism()
-	case "SCRAM-SHA-256":
-		return auth.AsSha256Mechanism()
+// mechanism returns the login that the file asks for. It dials nothing.
+func (f File) mechanism() (sasl.Mechanism, error) {
+	m, err := f.method()
+	if err != nil {
+		return nil, err
 	}
-	return auth.AsSha512Mechanism()
+	keys := slices.AppendSeq([]string{loginHandlerKey, clientHandlerKey, "sasl.login.class"}, maps.Keys(m.classes))
+	for _, key := range keys {
+		if p := f.get(key); p.set() && !slices.Contains(m.classes[key], p.value) {
+			return nil, unsupported(p, "with "+f.mechanismName()+", this Java class")
+		}
+	}
+	l, err := f.login()
+	fits := slices.ContainsFunc(m.modules, func(name string) bool { return strings.HasSuffix(l.module, name) })
+	switch named := f.get("sasl.mechanism"); {
+	case !named.set() && !fits && !f.get(serviceNameKey).set():
+		return nil, named.errorf("it is not set, which means Kerberos to Kafka; set it to %s", mechanisms)
+	case err != nil:
+		return nil, err
+	case !fits:
+		return nil, unsupported(l.from, "with "+f.mechanismName()+", a login module other than "+strings.Join(m.modules, " or "))
+	}
+	return m.build(f, l)
 }

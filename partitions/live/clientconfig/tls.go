@@ -27,8 +27,8 @@ func (f File) dialer() (d dialer, err error) {
 	d.roots, trustErr = f.authorities()
 	d.identities, keyErr = f.identities()
 
-	p := f.get("ssl.endpoint.identification.algorithm")
-	d.checkHost = p.line == 0 || p.set()
+	p, given := f.props["ssl.endpoint.identification.algorithm"]
+	d.checkHost = !given || p.set()
 	if p.set() && !strings.EqualFold(p.value, "https") {
 		hostErr = p.errorf("it must be https, or empty with no quotes to turn off the check of host names")
 	}
@@ -64,7 +64,16 @@ func (d dialer) dial(ctx context.Context, network, addr string) (net.Conn, error
 	if err != nil {
 		return nil, err
 	}
-	conn := tls.Client(raw, &tls.Config{
+	conn := tls.Client(raw, d.config(host))
+	if err := conn.HandshakeContext(ctx); err != nil {
+		_ = raw.Close()
+		return nil, handshakeError{err}
+	}
+	return conn, nil
+}
+
+func (d dialer) config(host string) *tls.Config {
+	return &tls.Config{
 		ServerName:   host,
 		Certificates: d.identities,
 		MinVersion:   d.minVersion,
@@ -73,18 +82,13 @@ func (d dialer) dial(ctx context.Context, network, addr string) (net.Conn, error
 		// takes its place.
 		InsecureSkipVerify: true,
 		VerifyConnection:   func(state tls.ConnectionState) error { return d.verify(state.PeerCertificates, host) },
-	})
-	if err := conn.HandshakeContext(ctx); err != nil {
-		_ = raw.Close()
-		return nil, handshakeError{err}
 	}
-	return conn, nil
 }
 
 // verify always checks the chain, and checks the host name unless that is off.
 func (d dialer) verify(chain []*x509.Certificate, host string) error {
 	if len(chain) == 0 {
-		return errors.New("the broker sent no certificate")
+		return errors.New("the server sent no certificate")
 	}
 	opts := x509.VerifyOptions{Roots: d.roots, Intermediates: x509.NewCertPool()}
 	for _, cert := range chain[1:] {

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/asn1"
 	"io"
 	"net"
 	"os"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/youmark/pkcs8"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/certtest"
 )
@@ -135,8 +138,10 @@ func TestStoresFromTools(t *testing.T) {
 		keys  = "keytool -importkeystore -srckeystore in.p12 -srcstorepass fake-pass -destkeystore out -deststorepass fake-pass "
 	)
 	for line, properties := range map[string]string{
-		pkcs8 + "-v2 aes-256-cbc":   key,
-		pkcs8 + "-v1 PBE-SHA1-3DES": key,
+		pkcs8 + "-v2 aes-256-cbc":                       key,
+		pkcs8 + "-v2 aes-128-cbc -v2prf hmacWithSHA512": key,
+		pkcs8 + "-v2 des3 -v2prf hmacWithSHA1":          key,
+		pkcs8 + "-v1 PBE-SHA1-3DES":                     key,
 		"openssl pkcs12 -export -inkey key.pem -in chain.pem -out out -passout pass:fake-pass": key,
 		certs + "-storetype PKCS12":    trust,
 		certs + "-storetype JKS":       trust,
@@ -164,6 +169,27 @@ func TestStoresFromTools(t *testing.T) {
 			wantError(t, err, "is wrong for it")
 		})
 	}
+}
+
+// The pkcs8 package panics on a key whose length is not a whole number of blocks.
+func TestDamagedEncryptedKey(t *testing.T) {
+	der, err := pkcs8.MarshalPrivateKey(client.TLS().PrivateKey, []byte("fake"), nil)
+	var locked struct {
+		Scheme pkix.AlgorithmIdentifier
+		Data   []byte
+	}
+	if err == nil {
+		_, err = asn1.Unmarshal(der, &locked)
+	}
+	if err == nil {
+		locked.Data = locked.Data[1:]
+		der, err = asn1.Marshal(locked)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = decryptKey(der, property{value: "fake"})
+	wantError(t, err, "damaged")
 }
 
 func TestHandshakes(t *testing.T) {
