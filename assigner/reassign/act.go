@@ -2,11 +2,8 @@ package reassign
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
-	"github.com/evenkeel-kafka/evenkeel/internal/executor/journal"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/run"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/internal/lists"
@@ -14,20 +11,22 @@ import (
 )
 
 // act sends a step's requests, each only while the lease holds. It also returns
-// whether that held to the end.
+// whether that is known to have held to the end.
 func (c call) act(ctx context.Context, ready run.Ready) (answers []run.Answer, lease error) {
-	if c.leaser != nil {
-		ctx = cluster.WithLease(ctx, c.checkLease)
-	}
+	leased, edited := c.underLease(ctx), map[Resource]bool{}
 	for _, request := range ready.Requests {
 		if due := ready.Due(request, answers); !due.Empty() && (ctx.Err() == nil || due.Kind == run.Configure) {
-			answers = append(answers, c.send(ctx, due))
+			answers = append(answers, c.send(leased, due))
+		}
+		for _, edit := range request.Edits {
+			edited[edit.Resource] = true
 		}
 	}
-	if len(answers) > 0 {
-		lease = c.checkLease(ctx)
+	if len(answers) == 0 || c.leaser == nil {
+		return answers, nil
 	}
-	return answers, lease
+	*c.unconfirmed = append(*c.unconfirmed, lists.Filter(ready.State.Overrides, func(o settings.Override) bool { return edited[o.Resource] })...)
+	return answers, c.checkLease(ctx)
 }
 
 // send makes one request. Nothing else in this package changes the cluster.
@@ -40,8 +39,11 @@ func (c call) send(ctx context.Context, request run.Request) run.Answer {
 		changes = append(changes, partitions.Change{Topic: item.ID.Topic, Partition: item.ID.Partition, Replicas: item.Replicas})
 	}
 	a := run.Answer{Request: request}
-	switch kind, lease := request.Kind, cluster.CheckLease(ctx); {
-	case request.Empty():
+	if request.Empty() {
+		return a
+	}
+	lease := cluster.CheckLease(ctx)
+	switch kind := request.Kind; {
 	case lease != nil:
 		a = request.Unsent(lease)
 	case kind == run.Submit:
@@ -58,38 +60,4 @@ func (c call) send(ctx context.Context, request run.Request) run.Answer {
 		a.Err = unsupported("a request to " + string(kind) + " can only be made")
 	}
 	return a
-}
-
-// checkLease returns nil if the call still has the lock that it took.
-func (c call) checkLease(ctx context.Context) error {
-	if c.leaser == nil {
-		return nil
-	}
-	err := c.leaser.CheckLease(ctx, c.store.LockName())
-	if errors.Is(err, ErrLocked) {
-		return cluster.Also(err, errDeposed)
-	}
-	if err != nil {
-		return cluster.Retriable(cluster.Also(fmt.Errorf("check the lease: %w", err), journal.ErrFailed))
-	}
-	return nil
-}
-
-// handOver follows a step during which the lease was lost. One of its edits may have
-// landed after the new holder had put that setting back and forgotten it. So the
-// records go into the journal again, and the next step, whoever makes it, repairs that.
-func (c call) handOver(ctx context.Context, ready run.Ready, answers []run.Answer) error {
-	edited := map[Resource]bool{}
-	for _, a := range answers {
-		for _, edit := range a.Edits {
-			edited[edit.Resource] = true
-		}
-	}
-	late := lists.Filter(ready.State.Overrides, func(o settings.Override) bool { return edited[o.Resource] })
-	if len(late) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
-	defer cancel()
-	return c.store.Reclaim(ctx, late)
 }

@@ -52,15 +52,6 @@ func (e *Executor) Apply(ctx context.Context, plan partitions.Plan, opts Options
 	})
 }
 
-func (c call) locked(ctx context.Context, do func() (Progress, error)) (Progress, error) {
-	unlock, err := c.lock(ctx)
-	if err != nil {
-		return Progress{}, err
-	}
-	defer unlock()
-	return do()
-}
-
 // An application is a call that carries a plan out.
 type application struct {
 	call
@@ -76,7 +67,7 @@ type application struct {
 }
 
 func (c call) applying(plan partitions.Plan) *application {
-	return &application{call: c, Proposal: run.Proposal{
+	return &application{call: c, number: c.opts.OnlyRun, Proposal: run.Proposal{
 		Plan: plan, Digest: schedule.Digest(plan), Rates: c.opts.rates(), DefaultRate: DefaultThrottle, ResendCancelled: c.opts.ResendCancelled, By: c.by(),
 	}}
 }

@@ -56,6 +56,9 @@ func (c *cancellation) cancelUntracked(ctx context.Context, r *run.Run) (acted b
 		return false, nil
 	}
 	c.record(ctx, change)
+	if c.holdsLock {
+		ctx = c.underLease(ctx)
+	}
 
 	cancelled := c.send(ctx, cancel)
 	if cancelled.Err != nil {

@@ -18,7 +18,7 @@ import (
 )
 
 // A connection is a cluster that has answered, with its part of the journal. Its
-// methods only read, and take locks.
+// methods only read.
 type connection struct {
 	Cluster
 	can   abilities
@@ -31,23 +31,6 @@ type connection struct {
 	// callbacks counts the goroutines that are inside OnEvent. A call made from there
 	// must not wait for the step that is waiting for it.
 	callbacks atomic.Int32
-}
-
-// lock takes the right to step the cluster's run, or fails with [ErrLocked].
-func (c *connection) lock(ctx context.Context) (unlock func(), err error) {
-	return c.locker.Lock(ctx, c.store.LockName())
-}
-
-// tryLock is lock for a caller that has other things to do if someone else holds it.
-func (c *connection) tryLock(ctx context.Context) (unlock func(), held bool, err error) {
-	unlock, err = c.lock(ctx)
-	switch {
-	case err == nil:
-		return unlock, true, nil
-	case errors.Is(err, ErrLocked):
-		return func() {}, false, nil
-	}
-	return func() {}, false, err
 }
 
 // read reads the cluster, and makes sure that it is still the same one.

@@ -24,23 +24,24 @@ func (e *Executor) Drain(ctx context.Context, broker int32, opts Options) (Progr
 	if err != nil {
 		return Progress{}, err
 	}
-	worked := c.began
-	p, err := c.loop(ctx, func() (Progress, error) {
-		plan, p, err := e.nextOfDrain(ctx, c, broker)
+	for worked := c.began; ; {
+		plan, p, err := e.nextOfDrain(ctx, c, broker, &opts)
 		if plan != nil {
 			p, err = e.Apply(ctx, *plan, opts)
-			p.Finished, p.RetryAfter = err != nil, c.opts.PollInterval // Apply has outwaited what it could, so its error ends the loop
+			p.Finished, p.RetryAfter = false, c.opts.PollInterval
 		}
 		if plan != nil && len(plan.Partitions) > 0 {
 			worked = time.Now()
 		} else if len(p.Unrestored) > 0 {
 			p.Blocked = p.Unrestored[0].Resource.String() + " still has our " + p.Unrestored[0].Key
 		}
-		p.Idle = time.Since(worked)
-		return p, err
-	})
-	p.Finished = err == nil
-	return p, err
+		if err == nil && !p.Finished {
+			err = c.pause(ctx, p, time.Since(worked))
+		}
+		if err != nil || p.Finished {
+			return p, err
+		}
+	}
 }
 
 // DrainStep is one bounded round of [Executor.Drain]. Its progress is that of the run
@@ -50,7 +51,7 @@ func (e *Executor) DrainStep(ctx context.Context, broker int32, opts Options) (P
 	if err != nil {
 		return Progress{}, err
 	}
-	plan, p, err := e.nextOfDrain(ctx, c, broker)
+	plan, p, err := e.nextOfDrain(ctx, c, broker, &opts)
 	if plan != nil {
 		p, err = e.Step(ctx, *plan, opts)
 		p.Finished = false
@@ -58,13 +59,16 @@ func (e *Executor) DrainStep(ctx context.Context, broker int32, opts Options) (P
 	return p, err
 }
 
-// nextOfDrain returns the plan to carry out, or else how the drain stands.
-func (e *Executor) nextOfDrain(ctx context.Context, c call, broker int32) (*partitions.Plan, Progress, error) {
+// nextOfDrain returns the plan to carry out, or else how the drain stands. It
+// sets the options' OnlyRun.
+func (e *Executor) nextOfDrain(ctx context.Context, c call, broker int32, opts *Options) (*partitions.Plan, Progress, error) {
 	doc, err := c.store.State(ctx)
 	if err != nil {
 		return nil, Progress{}, err
 	}
+	opts.OnlyRun = 0
 	if r := doc.State.Run; r != nil { // a new plan each time would never let one end
+		opts.OnlyRun = r.Number
 		return new(r.Schedule.Plan()), Progress{}, nil
 	}
 	v, err := c.read(ctx, Scope{AllTopics: true, MinISR: true, Sizes: true})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 )
 
 // An Executor changes one cluster, and writes to its journal first. All that it
@@ -57,6 +58,8 @@ type call struct {
 	began time.Time
 	// pollGiven says that the caller chose the PollInterval, which then holds for small moves too.
 	pollGiven bool
+	// unconfirmed has the records of the settings that were edited since the lease was last seen to hold.
+	unconfirmed *[]settings.Override
 }
 
 func (e *Executor) newCall(ctx context.Context, opts Options) (call, error) {
@@ -66,7 +69,7 @@ func (e *Executor) newCall(ctx context.Context, opts Options) (call, error) {
 		return call{}, err
 	}
 	c, err := e.connect(ctx)
-	return call{c, opts, time.Now().UTC(), pollGiven}, err
+	return call{c, opts, time.Now().UTC(), pollGiven, new([]settings.Override)}, err
 }
 
 func (c call) tell(events ...Event) {

@@ -103,3 +103,16 @@ func TestAnEventKeepsItsEncoding(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestARunThatIsNamedIsNotBegunAnew(t *testing.T) {
+	simulate(t, "after a cancel", func(b *bench) {
+		id := b.Add("a", slow, 0)
+		plan := planOf(change(id, 1))
+		b.step(plan)
+		_, err := b.ex().Cancel(b.t.Context(), reassign.Which{}, b.opts)
+		b.wantErr(err, nil)
+		_, err = b.ex().Step(b.t.Context(), plan, reassign.Options{OnlyRun: 1})
+		b.wantErr(err, reassign.ErrCancelled)
+		b.wantOn(id, 0)
+	})
+}

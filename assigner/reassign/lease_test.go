@@ -3,6 +3,7 @@ package reassign_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -15,12 +16,18 @@ import (
 type lease struct {
 	reassign.Journal
 	lost bool
+	// timeouts is how many checks get no answer once the lease is lost.
+	timeouts int
 }
 
 func (*lease) Lock(context.Context, string) (func(), error)             { return func() {}, nil }
 func (*lease) Holder(context.Context, string) (*reassign.Holder, error) { return nil, nil }
 
 func (l *lease) CheckLease(context.Context, string) error {
+	if l.lost && l.timeouts > 0 {
+		l.timeouts--
+		return errors.New("timed out")
+	}
 	if l.lost {
 		return reassign.ErrLocked
 	}
@@ -52,16 +59,16 @@ func (c *freezing) Submit(ctx context.Context, changes []partitions.Change) (map
 }
 
 func TestAFrozenHolderSendsOneMoreRequestAtMost(t *testing.T) {
-	for _, stepsMeanwhile := range []int{1, 3, 99} {
+	for _, c := range []struct{ stepsMeanwhile, timeouts int }{{1, 0}, {3, 0}, {99, 0}, {99, 99}} {
 		for at, reached := 1, true; reached; at++ {
-			simulate(t, fmt.Sprint("change ", at, " with ", stepsMeanwhile, " steps of the new holder"), func(b *bench) {
+			simulate(t, fmt.Sprint("change ", at, " with ", c), func(b *bench) {
 				first, second := b.Add("a", 3000, 0), b.Add("b", 3000, 2)
-				plan, held := planOf(change(first, 1), change(second, 3)), &lease{Journal: b.sim}
+				plan, held := planOf(change(first, 1), change(second, 3)), &lease{Journal: b.sim, timeouts: c.timeouts}
 				b.opts.MaxMoves, b.Configs[onBroker(1, leaderRate)] = 1, "7"
 				b.Unthrottled = true // a late edit may take a throttle off until the next step
 				frozen := &freezing{sim: b.sim, at: at, freeze: func() {
 					held.lost = true
-					for n := 0; n < stepsMeanwhile && !b.step(plan).Finished; n++ {
+					for n := 0; n < c.stepsMeanwhile && !b.step(plan).Finished; n++ {
 					}
 				}}
 				_, err := reassign.New(frozen, held).Apply(b.t.Context(), plan, b.opts)
@@ -69,8 +76,8 @@ func TestAFrozenHolderSendsOneMoreRequestAtMost(t *testing.T) {
 				if !reached {
 					return
 				}
-				if b.wantErr(err, reassign.ErrLocked); frozen.changes > at {
-					b.t.Errorf("it made %d more changes", frozen.changes-at)
+				if err == nil || c.timeouts == 0 && !errors.Is(err, reassign.ErrLocked) || frozen.changes > at {
+					b.t.Errorf("it made %d more changes, and ended with %v", frozen.changes-at, err)
 				}
 				b.mustApply(plan)
 				b.wantOn(first, 1)

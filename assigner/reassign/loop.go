@@ -36,17 +36,24 @@ func (c call) loop(ctx context.Context, step func() (Progress, error)) (Progress
 			c.warn("%v; trying again", err)
 			p = Progress{Blocked: err.Error(), RetryAfter: c.opts.PollInterval, Idle: last.Idle + time.Since(answered)}
 		}
-		if min(p.Idle, time.Since(began)) >= c.opts.StallTimeout {
-			err = fmt.Errorf("%w for %s", ErrStalled, c.opts.StallTimeout)
-			if p.Blocked != "" {
-				err = fmt.Errorf("%w: %s", err, p.Blocked)
-			}
+		if err := c.pause(ctx, p, min(p.Idle, time.Since(began))); err != nil {
 			return last, err
 		}
-		select {
-		case <-ctx.Done():
-			return last, context.Cause(ctx)
-		case <-time.After(p.RetryAfter):
-		}
+	}
+}
+
+// pause waits until the next step is due, or fails if the work has been idle for too long.
+func (c call) pause(ctx context.Context, p Progress, idle time.Duration) error {
+	switch {
+	case idle >= c.opts.StallTimeout && p.Blocked != "":
+		return fmt.Errorf("%w for %s: %s", ErrStalled, c.opts.StallTimeout, p.Blocked)
+	case idle >= c.opts.StallTimeout:
+		return fmt.Errorf("%w for %s", ErrStalled, c.opts.StallTimeout)
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(p.RetryAfter):
+		return nil
 	}
 }

@@ -89,6 +89,9 @@ type Options struct {
 	// refused with [ErrUnfinished]. The run ends when both are done.
 	Join bool
 
+	// OnlyRun, if not 0, is the [Run.Number] of the run to resume. If that has ended
+	// meanwhile, as by a cancel, the plan is not begun anew and the call says how it ended.
+	OnlyRun int
 	// By is whom the history names for a run that this call begins; "" is USER@HOST.
 	By string
 

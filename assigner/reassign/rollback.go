@@ -84,7 +84,7 @@ func (c call) rollingBack(ctx context.Context, plan partitions.Plan) (rollback, 
 	if err != nil {
 		return rollback{}, err
 	}
-	c.opts.Rules = nil
+	c.opts.Rules, c.opts.OnlyRun = nil, 0
 	a := c.applying(back)
 	a.Undoes, a.Undone = digest, ran
 	return rollback{a, plan}, nil

@@ -38,7 +38,7 @@ func (c call) round(ctx context.Context, doc *journal.StateDocument, state run.S
 
 	answers, lease := c.act(ctx, ready)
 	if errors.Is(lease, errDeposed) {
-		return Progress{}, run.Report{}, errors.Join(lease, c.handOver(ctx, ready, answers))
+		return Progress{}, run.Report{}, lease
 	}
 	report := run.Advance(ready, answers, cmp.Or(context.Cause(ctx), lease))
 	bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)

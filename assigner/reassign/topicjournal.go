@@ -53,7 +53,9 @@ func (j *TopicJournal) Save(ctx context.Context, key string, data []byte, versio
 
 // Lock implements [Locker]. If another process has the lease, Lock watches it. It fails
 // with [ErrLocked] when that process renews it, which takes up to two seconds, and
-// takes the lease over if that has not happened for twenty.
+// takes the lease over if that has not happened for twenty. So a step can take that
+// long after a crash. The time adds up over calls on one TopicJournal, so a controller
+// with a shorter deadline must keep the journal from one call to the next.
 func (j *TopicJournal) Lock(ctx context.Context, name string) (unlock func(), err error) {
 	return j.leases.Lock(ctx, name, func(h Holder) {
 		if j.OnWait != nil {
@@ -86,7 +88,7 @@ type InitResult struct {
 // replaces nothing, and may be repeated. It fails with [ErrLocked] while a process is
 // applying a run of the local journal.
 func (j *TopicJournal) Init(ctx context.Context, local Journal) (InitResult, error) {
-	c, err := New(Brokers(j.client), local).connect(ctx)
+	c, err := New(Brokers(j.client), local).newCall(ctx, Options{})
 	if err != nil {
 		return InitResult{}, err
 	}

@@ -93,9 +93,14 @@ func (b *balancer) pass(ctx context.Context) (outcome string, err error) {
 	case partitions.Healthy(snap, partitions.GateOptions{}).Answer != partitions.Yes:
 		return "unhealthy", nil
 	case status.Run != nil && status.Run.By == name && b.act: // its copy may have died
-		return b.apply(ctx, ex, journal, status.Run.Plan)
+		return b.apply(ctx, ex, journal, status.Run.Plan, status.Run.Number)
 	case status.Run != nil || partitions.Summarize(snap).Reassigning > 0:
 		return "busy", nil
+	case len(status.Held) > 0 && b.act: // a broker was down when a run ended, and kept its throttle
+		_, err := ex.Apply(ctx, partitions.Plan{}, b.run)
+		if err != nil {
+			return "", err
+		}
 	}
 
 	request := b.request
@@ -117,7 +122,7 @@ func (b *balancer) pass(ctx context.Context) (outcome string, err error) {
 	case !b.act:
 		return "planned", nil
 	}
-	return b.apply(ctx, ex, journal, *plan)
+	return b.apply(ctx, ex, journal, *plan, 0)
 }
 
 // noteLastRun reports whether a run has ended since it was last called.
@@ -171,9 +176,9 @@ func planIfWorthIt(ctx context.Context, snap partitions.Snapshot, request assign
 }
 
 // apply carries a plan out, unless another copy is doing so, or has since the samples were taken.
-func (b *balancer) apply(ctx context.Context, ex *reassign.Executor, journal reassign.Journal, plan partitions.Plan) (outcome string, err error) {
+func (b *balancer) apply(ctx context.Context, ex *reassign.Executor, journal reassign.Journal, plan partitions.Plan, resumes int) (outcome string, err error) {
 	b.off = nil
-	unlock, err := journal.(reassign.Locker).Lock(ctx, name) // both kinds of journal are Lockers
+	unlock, err := journal.(reassign.Locker).Lock(ctx, name+"."+plan.ClusterID) // both kinds of journal are Lockers
 	if errors.Is(err, reassign.ErrLocked) {
 		return "busy", nil
 	}
@@ -184,7 +189,9 @@ func (b *balancer) apply(ctx context.Context, ex *reassign.Executor, journal rea
 	if changed, err := b.noteLastRun(ctx, ex); changed || err != nil {
 		return "busy", err
 	}
-	_, err = ex.Apply(ctx, plan, b.run)
+	opts := b.run
+	opts.OnlyRun = resumes
+	_, err = ex.Apply(ctx, plan, opts)
 	return "applied", err
 }
 

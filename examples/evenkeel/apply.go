@@ -41,6 +41,7 @@ which --yes does not give. So does a plan that breaks the rules, if --rules give
 			if err != nil {
 				return err
 			}
+			f.opts.OnlyRun = f.run
 			f.opts.Rules, err = a.LoadRules(ctx)
 			if err != nil {
 				return err

@@ -62,7 +62,11 @@ func (a *app) printThrottles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	throttles, _ := ex.Throttles(ctx) // the command fails already
+	// The command fails already, so it shows whatever can be read.
+	if moves, _ := ex.OtherMoves(ctx); len(moves) > 0 {
+		a.Warnf("running: %s", describeOtherMoves(moves))
+	}
+	throttles, _ := ex.Throttles(ctx)
 	return a.printSettings(throttles)
 }
 

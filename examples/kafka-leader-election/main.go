@@ -127,7 +127,7 @@ func (p *program) named(ctx context.Context) ([]partitions.ID, error) {
 }
 
 func (p *program) electPreferred(ctx context.Context, snap partitions.Snapshot, ids []partitions.ID) (election.Results, error) {
-	demoted, err := p.Demoted(ctx, snap)
+	demoted, err := p.DemotedToChange(ctx, snap)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ type job struct {
 	known  bool // the journal has, or had, the plan's moves
 }
 
-func (p *program) open(ctx context.Context) (j job, err error) {
+func (p *program) open(ctx context.Context, onlyReads bool) (j job, err error) {
 	j.plan, err = p.LoadPlan(ctx, p.planFile)
 	if err != nil {
 		return j, err
@@ -44,7 +44,11 @@ func (p *program) open(ctx context.Context) (j job, err error) {
 	for _, x := range snap.Partitions {
 		j.now[x.ID()] = x
 	}
-	j.ex, err = p.Executor(ctx)
+	executor := p.Executor
+	if onlyReads {
+		executor = p.ReadingExecutor
+	}
+	j.ex, err = executor(ctx)
 	if err != nil {
 		return j, err
 	}
@@ -65,7 +69,7 @@ func (p *program) open(ctx context.Context) (j job, err error) {
 }
 
 func (p *program) execute(ctx context.Context) error {
-	j, err := p.open(ctx)
+	j, err := p.open(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -121,7 +125,7 @@ func (p *program) execute(ctx context.Context) error {
 }
 
 func (p *program) verify(ctx context.Context) error {
-	j, err := p.open(ctx)
+	j, err := p.open(ctx, p.preserve)
 	if err != nil {
 		return err
 	}
@@ -147,7 +151,7 @@ func (p *program) verify(ctx context.Context) error {
 }
 
 func (p *program) cancel(ctx context.Context) error {
-	j, err := p.open(ctx)
+	j, err := p.open(ctx, false)
 	if err != nil {
 		return err
 	}

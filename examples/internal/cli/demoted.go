@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
@@ -23,11 +24,12 @@ func (s *Session) Demoted(ctx context.Context, snap partitions.Snapshot) ([]int3
 
 // DemotedToChange is [Session.Demoted] for a command that must not go on without them.
 func (s *Session) DemotedToChange(ctx context.Context, snap partitions.Snapshot) ([]int32, error) {
-	journal, _, err := s.journal(ctx)
-	switch _, noPlace := s.StatePath(); {
-	case journal == nil && noPlace != nil && !IsUnreadableJournal(err), snap.ClusterID == "" && !s.IsLive():
-		return nil, nil // with no place for a journal, or a file that does not name its cluster, none is known
-	case err != nil:
+	journal, err := s.journal(ctx)
+	// With no place for a journal, or a file that does not name its cluster, none is known.
+	if errors.Is(err, errNoStateDir) || snap.ClusterID == "" && !s.IsLive() {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, err
 	}
 	return reassign.Demoted(ctx, journal, snap.ClusterID)

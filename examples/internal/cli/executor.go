@@ -13,12 +13,9 @@ func (s *Session) Executor(ctx context.Context) (*reassign.Executor, error) {
 	if err != nil {
 		return nil, err
 	}
-	journal, warnings, err := s.journal(ctx)
+	journal, err := s.journal(ctx)
 	if err != nil {
 		return nil, err
-	}
-	for _, text := range warnings {
-		s.warnOnce("%s; see 'evenkeel journal --help'", text)
 	}
 	return reassign.New(cluster, journal), nil
 }

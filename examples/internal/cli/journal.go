@@ -5,11 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
 	"github.com/evenkeel-kafka/evenkeel/examples/internal/render"
 )
+
+// EnvLocalJournal, set to 1, is --local-journal for every program.
+const EnvLocalJournal = "EVENKEEL_LOCAL_JOURNAL"
 
 // An UnreadableJournalError says that the cluster has a journal that cannot be read.
 // Commands that change the cluster then refuse, and those that read go on without it.
@@ -17,7 +21,7 @@ type UnreadableJournalError struct{ Cause error }
 
 // Error also says how to go on.
 func (e UnreadableJournalError) Error() string {
-	return fmt.Sprintf("the cluster's journal cannot be read: %v\nTo repair the cluster without it, pass --local-journal; see 'evenkeel journal --help'", e.Cause)
+	return fmt.Sprintf("the cluster's journal cannot be read: %v\nTo repair the cluster without it, pass --local-journal or set "+EnvLocalJournal+"=1; see 'evenkeel journal --help'", e.Cause)
 }
 
 // IsUnreadableJournal reports whether err is one.
@@ -41,16 +45,25 @@ func (s *Session) LocalJournal() (*reassign.FileJournal, error) {
 	return reassign.NewFileJournal(dir)
 }
 
-// journal returns the journal that holds for the source. It looks afresh each time,
+// journal is findJournal that prints its warnings.
+func (s *Session) journal(ctx context.Context) (reassign.Journal, error) {
+	journal, warnings, err := s.findJournal(ctx)
+	for _, text := range warnings {
+		s.warnOnce("%s; see 'evenkeel journal --help'", text)
+	}
+	return journal, err
+}
+
+// findJournal returns the journal that holds for the source. It looks afresh each time,
 // since a shell may stay open while someone creates the topic.
-func (s *Session) journal(ctx context.Context) (_ reassign.Journal, warnings []string, err error) {
+func (s *Session) findJournal(ctx context.Context) (_ reassign.Journal, warnings []string, err error) {
 	var local reassign.Journal
 	files, noPlace := s.LocalJournal()
 	if noPlace == nil {
 		local = files
 	}
 	switch {
-	case s.UseLocalJournal || !s.IsLive():
+	case s.UseLocalJournal || os.Getenv(EnvLocalJournal) == "1" || !s.IsLive():
 		return local, nil, noPlace
 	case s.Source.ZKAddr != "":
 		return local, nil, cmp.Or(s.refuseJournalTopic(ctx), noPlace)
@@ -64,6 +77,8 @@ func (s *Session) journal(ctx context.Context) (_ reassign.Journal, warnings []s
 	if !isTopic {
 		return found, warnings, cmp.Or(s.Explain(err), noPlace)
 	}
+	s.inCluster = cmp.Or(s.inCluster, inCluster)
+	inCluster = s.inCluster
 	inCluster.OnWait = func(h reassign.Holder) {
 		s.Infof("The run is held by %s, which seems to have died. Waiting for its lease to lapse.", render.Safe(h.String()))
 	}

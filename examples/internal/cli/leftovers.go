@@ -46,7 +46,7 @@ func (s *Session) warnCutsOnce(ctx context.Context, cluster reassign.Cluster, cl
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // a gate must not wait for a journal in an outage
 	defer cancel()
-	journal, _, err := s.journal(ctx)
+	journal, _, err := s.findJournal(ctx)
 	if err != nil {
 		s.cutsNamed = true
 		return

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -40,7 +41,8 @@ type Session struct {
 	rulesFile string // see RulesPath
 	conns     *connections
 	warned    []string
-	cutsNamed bool // a command that polls names them once
+	inCluster *reassign.TopicJournal // kept, so that one command reads the topic once
+	cutsNamed bool                   // a command that polls names them once
 }
 
 // NewSession returns a session with no source. Close it when done.
@@ -201,12 +203,14 @@ func (s *Session) WarnGaps(snap partitions.Snapshot, except ...partitions.Part) 
 	}
 }
 
+var errNoStateDir = errors.New("pass --state-dir or set XDG_STATE_HOME")
+
 // StatePath returns the directory for journals and kept plans, without making
 // it: StateDir, else evenkeel under XDG_STATE_HOME, else under ~/.local/state.
 func (s *Session) StatePath() (string, error) {
 	journal, err := reassign.NewFileJournal(s.StateDir)
 	if err != nil {
-		return "", Invalidf("%w; pass --state-dir or set XDG_STATE_HOME", err)
+		return "", Invalidf("%w; %w", err, errNoStateDir)
 	}
 	return journal.Dir(), nil
 }

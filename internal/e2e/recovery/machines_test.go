@@ -41,7 +41,7 @@ func TestARunOutlivesItsMachine(t *testing.T) {
 	r.WantReplicas("orders", origin...)
 	r.WantPreferredLeaders("orders")
 
-	t.Log("of two applies, one runs; it is killed, and the run is shown and cancelled")
+	t.Log("of two applies, one runs; it is killed, and the run is shown, sped up and cancelled")
 	jobs := []*e2e.Job{r.Background(elsewhere(slowly + plan)), r.Background(elsewhere(slowly + plan))}
 	kafkatest.Eventually(t, func() error {
 		if strings.Contains(jobs[0].Output(), "another apply is running") {
@@ -58,19 +58,23 @@ func TestARunOutlivesItsMachine(t *testing.T) {
 	r.WantSetting("2 "+e2e.FollowerRate, "20480")
 	jobs[0].Kill()
 	run(0, "status", "2 moves running", "Its number:       1", "Held by: ")
-	run(0, "cancel --yes", "seems to have died", "2 cancelled")
+	run(0, "throttle --yes 24KiB", "seems to have died")
+	r.WantSetting("2 "+e2e.FollowerRate, "24576")
+	run(0, "cancel --yes", "2 cancelled")
 	r.WantReplicas("orders", origin...)
 	r.WantSettings(before)
 
-	t.Log("a run that also moves the journal is interrupted, sped up, finished and rolled back")
+	t.Log("a run that also moves the journal is interrupted, killed, finished and rolled back")
 	ofJournal := r.Replicas(t, reassign.JournalTopic)[0]
 	plan = r.Plan(e2e.To("orders", 0, 0, 2), e2e.To("orders", 1, 1, 2), e2e.To(reassign.JournalTopic, 0, ofJournal[2], ofJournal[1]))
 	job := r.Background(elsewhere(slowly + "--allow-lower-factor --output json --log-format json " + plan))
 	job.Says(`"event":"ended","topic":"` + reassign.JournalTopic)
 	job.Signal(syscall.SIGTERM)
 	job.Ends(1, `"interrupted": true`, `"resumable": true`, `"state": "moving"`, `"level":"INFO","msg":"0,1 to 0,2","event":"started"`)
-	run(0, "throttle --yes 100MiB")
-	if out := run(0, "apply --yes --run 2", "3 of 3 partitions done"); strings.Contains(out.Stderr, "started") {
+	job = r.Background(elsewhere("apply --yes --log-format json --run 2"))
+	job.Says(`"event":"progress"`)
+	job.Kill()
+	if out := run(0, "apply --yes --run 2 --throttle 100MiB", "seems to have died", "3 of 3 partitions done"); strings.Contains(out.Stderr, "started") {
 		t.Error("the resumed run announces moves as started")
 	}
 	r.WantReplicas("orders", []int32{0, 2}, []int32{1, 2})
@@ -92,9 +96,10 @@ func TestARunOutlivesItsMachine(t *testing.T) {
 
 func TestAnOfflineJournal(t *testing.T) {
 	r := e2e.NewRig(t, kafkatest.Config{})
-	r.CreateTopic(t, reassign.JournalTopic, [][]int32{{2}}, "cleanup.policy=compact")
+	r.CreateTopic(t, reassign.JournalTopic, [][]int32{{2}})
 	r.CreateTopic(t, "orders", [][]int32{{0}})
 	plan := r.Plan(e2e.To("orders", 0, 1))
+	r.Run(2, "journal init", "would lose the journal")
 	r.Stop(t, 2)
 	const unreadable = "journal cannot be read"
 	r.Run(1, "apply --yes "+plan, unreadable, "its replicas are on broker 2", "--local-journal")

@@ -44,13 +44,13 @@ func (s *Store) CarryTo(ctx context.Context, to *Store) (carried int, err error)
 	if _, err := s.Unfinished(ctx); err != nil { // nothing damaged is carried
 		return 0, err
 	}
-	// The last of a group decides whether the group goes, and names the others.
 	var runs []string
 	for _, name := range lists.Distinct(state.doc.Value.scheduleNames()) {
 		runs = append(runs, string(scheduleKind(name)))
 	}
-	for _, group := range [][]string{append(runs, string(Commands), string(stateKind)), {string(Demotions)}, {string(Started)}, {string(Log)}} {
-		n, err := s.carry(ctx, to, group)
+	dependants := map[string][]string{string(stateKind): append(runs, string(Commands))}
+	for _, kind := range []string{string(stateKind), string(Demotions), string(Started), string(Log)} {
+		n, err := s.carry(ctx, to, kind, dependants[kind])
 		carried += n
 		if err != nil {
 			return carried, err
@@ -59,13 +59,14 @@ func (s *Store) CarryTo(ctx context.Context, to *Store) (carried int, err error)
 	return carried, nil
 }
 
-func (s *Store) carry(ctx context.Context, to *Store, kinds []string) (int, error) {
+// carry moves one document, unless the other journal has its own, and with it those that it names.
+func (s *Store) carry(ctx context.Context, to *Store, main string, dependants []string) (int, error) {
 	type stored struct {
 		key, version, theirVersion string
 		data                       []byte
 	}
 	var docs []stored
-	for i, kind := range slices.Backward(kinds) {
+	for _, kind := range append([]string{main}, dependants...) {
 		d := stored{key: s.key(kind)}
 		var theirs []byte
 		var errOurs, errTheirs error
@@ -76,7 +77,7 @@ func (s *Store) carry(ctx context.Context, to *Store, kinds []string) (int, erro
 		}
 		empty, _ := encode(new(struct{})) // such as the record of demotions after the last restore
 		taken := theirs != nil && !bytes.Equal(theirs, d.data) && !bytes.Equal(theirs, empty)
-		if i == len(kinds)-1 && (taken || d.data == nil) {
+		if kind == main && (taken || d.data == nil) {
 			return 0, nil
 		}
 		if d.data != nil {

@@ -8,11 +8,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
+	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/internal/wire"
 )
 
@@ -27,6 +29,8 @@ func Create(ctx context.Context, client *kgo.Client) (replicas []int32, created 
 	if errors.Is(err, ErrNoTopic) {
 		err = create(ctx, route)
 		created = err == nil
+	} else if err == nil {
+		err = checkSettings(ctx, client)
 	}
 	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return nil, false, err
@@ -47,6 +51,24 @@ func Create(ctx context.Context, client *kgo.Client) (replicas []int32, created 
 		replicas = t.Partitions[0].Replicas
 	}
 	return replicas, created, nil
+}
+
+// checkSettings refuses a topic that someone else has made, and that would lose records.
+// A user who may not read its settings is trusted to know them.
+func checkSettings(ctx context.Context, client *kgo.Client) error {
+	described, err := kadm.NewClient(client).DescribeTopicConfigs(ctx, Name)
+	if err != nil && !errors.Is(err, kerr.TopicAuthorizationFailed) {
+		return err
+	}
+	for _, resource := range described {
+		for _, c := range resource.Configs {
+			want, matters := map[string]string{"cleanup.policy": "compact", "unclean.leader.election.enable": "false"}[c.Key]
+			if matters && c.MaybeValue() != want {
+				return invalid.Errorf("topic %s has %s=%s, and would lose the journal; set that to %s, or delete the topic", Name, c.Key, c.MaybeValue(), want)
+			}
+		}
+	}
+	return nil
 }
 
 func create(ctx context.Context, route wire.Route) error {

@@ -62,13 +62,13 @@ type Leases struct {
 	store journal.Storage
 
 	mu      sync.Mutex
-	held    map[string]*tenure
+	held    map[string]*heldLease
 	watched map[string]watch
 }
 
 // NewLeases returns the leases in a journal.
 func NewLeases(store journal.Storage) *Leases {
-	return &Leases{store: store, held: map[string]*tenure{}, watched: map[string]watch{}}
+	return &Leases{store: store, held: map[string]*heldLease{}, watched: map[string]watch{}}
 }
 
 // A watch is what this process has seen of someone else's lease.
@@ -117,7 +117,7 @@ func (l *Leases) look(name, version string, began time.Time) watch {
 // Lock takes a lease. If another has it, Lock fails as soon as it sees that one
 // renewed, and takes it over if it lapses. waiting is called once before it waits.
 func (l *Leases) Lock(ctx context.Context, name string, waiting func(Holder)) (unlock func(), err error) {
-	t := &tenure{leases: l, name: name, lease: lease{Self(), rand.Text()}}
+	held := &heldLease{leases: l, name: name, lease: lease{Self(), rand.Text()}}
 	for waited := time.Duration(0); ; waited += watchEvery {
 		began := time.Now()
 		found, version, err := l.load(ctx, name)
@@ -125,15 +125,15 @@ func (l *Leases) Lock(ctx context.Context, name string, waiting func(Holder)) (u
 			return nil, err
 		}
 		switch w := l.look(name, version, began); {
-		case version == "", found.ID == t.lease.ID, time.Since(w.since) >= lapsesAfter:
-			err := t.write(ctx, version)
+		case version == "", found.ID == held.lease.ID, time.Since(w.since) >= lapsesAfter:
+			err := held.write(ctx, version)
 			if err == nil {
-				return t.keep(ctx), nil
+				return held.keep(ctx), nil
 			}
 			if !errors.Is(err, journal.ErrConflict) {
 				return nil, err
 			}
-		case l.tenure(name) != nil, w.renewed && time.Since(w.since) < 2*renewEvery:
+		case l.own(name) != nil, w.renewed && time.Since(w.since) < 2*renewEvery:
 			return nil, fmt.Errorf("%w: %s", journal.ErrLocked, found.Holder)
 		case waited == 2*renewEvery:
 			waiting(found.Holder)
@@ -146,7 +146,7 @@ func (l *Leases) Lock(ctx context.Context, name string, waiting func(Holder)) (u
 	}
 }
 
-func (l *Leases) tenure(name string) *tenure {
+func (l *Leases) own(name string) *heldLease {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.held[name]
@@ -155,19 +155,19 @@ func (l *Leases) tenure(name string) *tenure {
 // Check returns nil if this process has the lease, and will for ten seconds more. If it
 // has lost it, the error matches [journal.ErrLocked].
 func (l *Leases) Check(ctx context.Context, name string) error {
-	t := l.tenure(name)
-	if t == nil {
+	held := l.own(name)
+	if held == nil {
 		return fmt.Errorf("%w: this process does not hold the lease", journal.ErrLocked)
 	}
-	_, err := t.version(ctx)
-	if err == nil && elapsed(*t.renewedAt.Load()) > goodFor { // what was read may be out of date, and a write cannot be
-		err = t.renew(ctx)
+	_, err := held.version(ctx)
+	if err == nil && elapsed(*held.renewedAt.Load()) > goodFor { // what was read may be out of date, and a write cannot be
+		err = held.renew(ctx)
 	}
 	return err
 }
 
-// A tenure is a lease that this process has taken.
-type tenure struct {
+// A heldLease is a lease that this process has taken.
+type heldLease struct {
 	leases    *Leases
 	name      string
 	lease     lease
@@ -175,23 +175,23 @@ type tenure struct {
 	renewedAt atomic.Pointer[time.Time] // when the last write that succeeded began
 }
 
-func (t *tenure) write(ctx context.Context, version string) error {
+func (held *heldLease) write(ctx context.Context, version string) error {
 	began := time.Now()
-	data, err := json.Marshal(t.lease)
+	data, err := json.Marshal(held.lease)
 	if err == nil {
-		_, err = t.leases.store.Save(ctx, leaseKey(t.name), data, version)
+		_, err = held.leases.store.Save(ctx, leaseKey(held.name), data, version)
 	}
 	if err == nil {
-		t.renewedAt.Store(&began)
+		held.renewedAt.Store(&began)
 	}
 	return err
 }
 
-// version returns that of the lease, if it is still this tenure's.
-func (t *tenure) version(ctx context.Context) (string, error) {
-	found, version, err := t.leases.load(ctx, t.name)
+// version returns that of the lease, if it is still this process's.
+func (held *heldLease) version(ctx context.Context) (string, error) {
+	found, version, err := held.leases.load(ctx, held.name)
 	switch {
-	case err != nil || found.ID == t.lease.ID:
+	case err != nil || found.ID == held.lease.ID:
 		return version, err
 	case version == "":
 		return "", cluster.Also(errors.New("this process's lease has lapsed, and another has had the run since"), journal.ErrLocked)
@@ -199,22 +199,22 @@ func (t *tenure) version(ctx context.Context) (string, error) {
 	return "", fmt.Errorf("%w: this process's lease has lapsed, and passed to %s", journal.ErrLocked, found.Holder)
 }
 
-func (t *tenure) renew(ctx context.Context) error {
-	t.renewing.Lock()
-	defer t.renewing.Unlock()
-	version, err := t.version(ctx)
+func (held *heldLease) renew(ctx context.Context) error {
+	held.renewing.Lock()
+	defer held.renewing.Unlock()
+	version, err := held.version(ctx)
 	if err != nil {
 		return err
 	}
-	return t.write(ctx, version)
+	return held.write(ctx, version)
 }
 
 // keep renews the lease until the function that it returns gives it up.
-func (t *tenure) keep(ctx context.Context) (unlock func()) {
-	l, ctx := t.leases, context.WithoutCancel(ctx) // the holder cleans up after its context has ended
+func (held *heldLease) keep(ctx context.Context) (unlock func()) {
+	l, ctx := held.leases, context.WithoutCancel(ctx) // the holder cleans up after its context has ended
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.held[t.name] = t
+	l.held[held.name] = held
 
 	renewals, stop := context.WithCancel(ctx)
 	var renewer sync.WaitGroup
@@ -224,7 +224,7 @@ func (t *tenure) keep(ctx context.Context) (unlock func()) {
 			case <-renewals.Done():
 				return
 			case <-time.After(renewEvery):
-				lost = errors.Is(t.renew(renewals), journal.ErrLocked) // Check reports other failures
+				lost = errors.Is(held.renew(renewals), journal.ErrLocked) // Check reports other failures
 			}
 		}
 	})
@@ -235,15 +235,15 @@ func (t *tenure) keep(ctx context.Context) (unlock func()) {
 		defer cancel()
 		for err := error(journal.ErrConflict); errors.Is(err, journal.ErrConflict); { // a renewal may land late
 			var version string
-			version, err = t.version(bounded)
+			version, err = held.version(bounded)
 			if err == nil {
-				_, err = l.store.Save(bounded, leaseKey(t.name), nil, version) // if that fails, the lease lapses
+				_, err = l.store.Save(bounded, leaseKey(held.name), nil, version) // if that fails, the lease lapses
 			}
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.held[t.name] == t {
-			delete(l.held, t.name)
+		if l.held[held.name] == held {
+			delete(l.held, held.name)
 		}
 	})
 }

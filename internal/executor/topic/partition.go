@@ -49,6 +49,9 @@ func codeError(code int16, operation string) error {
 	if errors.Is(err, kerr.TopicAuthorizationFailed) {
 		return cluster.Also(err, cluster.ErrDenied)
 	}
+	if errors.Is(err, kerr.NotEnoughReplicas) {
+		return fmt.Errorf("it is below its min ISR, and takes no write until another of its brokers is back: %w", err)
+	}
 	return err
 }
 

@@ -102,6 +102,17 @@ func (s *Store) fetch(ctx context.Context) error {
 // errVoid says that another record took the offset that a write was meant for.
 var errVoid = errors.New("other writers keep getting in first")
 
+// patienceFor is how long a call goes on trying after such an outcome.
+func patienceFor(err error) time.Duration {
+	switch {
+	case err == nil, errors.Is(err, journal.ErrConflict), errors.Is(err, journal.ErrDamaged), errors.Is(err, errUnknown), cluster.Rejected(err):
+		return 0
+	case errors.Is(err, errOffline): // no election is coming
+		return patience / 10
+	}
+	return patience
+}
+
 // retry has the store to itself, and calls try on a replay that has caught up, until
 // it succeeds or fails for good.
 func (s *Store) retry(ctx context.Context, try func() error) error {
@@ -117,8 +128,7 @@ func (s *Store) retry(ctx context.Context, try func() error) error {
 		if err == nil {
 			err = try()
 		}
-		final := errors.Is(err, journal.ErrConflict) || errors.Is(err, journal.ErrDamaged) || errors.Is(err, errUnknown) || cluster.Rejected(err)
-		if err == nil || final || time.Since(began) > patience || errors.Is(err, errOffline) && time.Since(began) > patience/10 {
+		if time.Since(began) >= patienceFor(err) {
 			return err
 		}
 		select { // by chance, so that two writers stop voiding each other's records
