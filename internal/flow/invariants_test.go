@@ -163,6 +163,9 @@ func manyTopics(seed uint64) instance {
 	}
 	for i := range in.items {
 		in.items[i].Topic = int32(i / 3)
+		if !in.leaders {
+			in.items[i].Only = nil
+		}
 	}
 	return in
 }

@@ -71,6 +71,11 @@ func (p *problem) append(it item) {
 func (p *problem) listOf(it *item) []int32 { return p.listed[it.list : it.list+it.listed] }
 func (p *problem) hadBy(it *item) []int32  { return p.listed[it.list : it.list+it.had] }
 
+// sameBrokers reports whether all rules allow the same brokers.
+func (p *problem) sameBrokers() bool {
+	return !slices.ContainsFunc(p.rules, func(r *model.Rule) bool { return r.BrokerSet != p.rules[0].BrokerSet })
+}
+
 // hasPreferences reports whether any replica can be reluctant to move.
 func (p *problem) hasPreferences() bool {
 	return slices.ContainsFunc(p.items, func(it item) bool { return it.keep || it.size > 1 })

@@ -1,5 +1,10 @@
 package flow
 
+import (
+	"cmp"
+	"slices"
+)
+
 const (
 	sampleRatio = 8 // how many groups one group of a sample stands for
 	// A sample with fewer groups, or fewer replicas for each broker, is mostly chance.
@@ -8,9 +13,13 @@ const (
 )
 
 // sample returns a smaller problem whose best potentials should be near those of p. It
-// returns nil if p is so small, or has so large a group, that no sample is like it.
+// returns nil if no sample is likely to be like p.
 func (p *problem) sample() *problem {
 	if len(p.groups) < leastGroups*sampleRatio || int(p.slots()) < leastLoad*sampleRatio*len(p.rackOf) {
+		return nil
+	}
+	// Where topics have different brokers, a few topics can decide a potential.
+	if !p.sameBrokers() {
 		return nil
 	}
 	for _, g := range p.groups {
@@ -19,10 +28,18 @@ func (p *problem) sample() *problem {
 		}
 	}
 	s := &problem{rackOf: p.rackOf, rules: p.rules, listed: p.listed, starts: []int32{0}}
-	// One group of each run, by chance, so that no pattern in the topics' order misleads it.
+	// One group by chance from each run of like ones gives the sample the same mix.
+	groups := slices.Clone(p.groups)
+	slices.SortStableFunc(groups, func(a, b group) int {
+		return cmp.Or(cmp.Compare(a.to-a.from, b.to-b.from), cmp.Compare(a.slots, b.slots))
+	})
 	var random sequence
+	var chosen []group
 	for run := 0; run+sampleRatio <= len(p.groups); run += sampleRatio {
-		g := p.groups[run+random.next(sampleRatio)]
+		chosen = append(chosen, groups[run+random.next(sampleRatio)])
+	}
+	slices.SortFunc(chosen, func(a, b group) int { return cmp.Compare(a.from, b.from) })
+	for _, g := range chosen {
 		for _, it := range p.items[g.from:g.to] {
 			s.append(it)
 		}

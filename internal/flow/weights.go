@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-
-	"github.com/evenkeel-kafka/evenkeel/internal/model"
 )
 
 // unreachable is the distance of a node from which no path is known. Real costs
@@ -69,7 +67,7 @@ func (w weights) scales(pl *placement) []weights {
 func fullestCell(pl *placement) int32 {
 	p := pl.problem
 	// Where topics have different brokers, even totals can put all of one on a broker.
-	mayPile := slices.ContainsFunc(p.rules, func(r *model.Rule) bool { return r.BrokerSet != p.rules[0].BrokerSet })
+	mayPile := !p.sameBrokers()
 	count := make([]int32, len(p.rackOf))
 	var fullest int32
 	for _, g := range p.groups {
