@@ -121,15 +121,18 @@ func (n *network) sendPreferred(ctx context.Context) error {
 // time, for as long as that lowers the imbalance. It reports whether it did at all.
 // This does the bulk of a maximum flow with no need to know the way to a deficit.
 func (n *network) diffuse(ctx context.Context, groups int) (helped bool, err error) {
-	for before := imbalance(n.excess); before > 0; helped = true {
-		if err := n.sweep(ctx, groups, n.divisible(), (*worker).diffuse); err != nil {
+	const patience = 4 // sweeps in a row that do not help
+	shared := true
+	for idle, before := 0, imbalance(n.excess); before > 0 && idle < patience; {
+		if err := n.sweep(ctx, groups, shared && n.divisible(), (*worker).diffuse); err != nil {
 			return false, err
 		}
 		after := imbalance(n.excess)
-		if after == before {
-			break
+		if after < before {
+			idle, before, helped = 0, after, true
+		} else {
+			idle, shared = idle+1, false // small differences vanish when they are shared out
 		}
-		before = after
 	}
 	return helped, nil
 }

@@ -76,48 +76,55 @@ func (r *router) maxFlow(ctx context.Context, limit int64) (stuck bool, err erro
 // Once it has one, it goes on only while others come about as quickly, since one tree
 // can serve many.
 func (r *router) search(ctx context.Context, limit int64) (sources []int32, err error) {
-	n, groups := r.network, r.groupsOfTree()
-	r.reset(limit)
-	wanted := 0
-	for _, e := range n.excess {
-		if e > 0 {
-			wanted++
-		}
+	n, known := r.network, r.groupsOfTree()
+	wanted, queue := r.reset(limit), known
+	visits, quiet := 0, 0 // quiet counts the groups in turn that have changed nothing
+	found, patience, deadline := len(r.sources), 0, math.MaxInt
+	if found > 0 {
+		deadline = len(known)
 	}
-	visits, patience, deadline := 0, 0, math.MaxInt
-	for quiet, noted := 0, 0; len(r.sources) < wanted && visits <= deadline && (quiet < n.groups() || len(groups) > 0); {
-		if len(groups) == 0 {
+	for found < wanted && visits <= deadline && (quiet < n.groups() || len(queue) > 0) {
+		if len(queue) == 0 {
 			// The longer nothing has changed, the more groups are tried at once.
 			count := min(1+quiet/2, n.batch(), n.groups()-quiet)
-			groups, err = r.promising(ctx, count, limit)
+			queue, err = r.promising(ctx, count, limit)
 			if err != nil {
 				return nil, err
 			}
 			quiet, visits = quiet+count, visits+count
-		} else {
-			if r.relax(groups[0], limit) {
-				quiet = 0
-			}
-			groups, visits = groups[1:], visits+1
+			continue
 		}
-		if len(r.sources) > noted {
-			patience = cmp.Or(patience, 1+visits/2)
-			noted, deadline = len(r.sources), visits+patience
+		fell := r.relax(queue[0], limit)
+		queue, visits = queue[1:], visits+1
+		if fell {
+			// A path that took long to find may be all that the rest of the last tree lacked.
+			if quiet > len(known)/2 {
+				queue = slices.Concat(queue, known)
+			}
+			quiet = 0
+		}
+		if len(r.sources) > found {
+			patience = cmp.Or(patience, 1+min(visits/2, len(n.excess)))
+			found, deadline = len(r.sources), visits+patience
 		}
 	}
 	return r.sources, ctx.Err()
 }
 
 // reset leaves in the tree only the deficits, and the brokers that can hand them slack.
-func (r *router) reset(limit int64) {
+// It returns how many brokers have an excess.
+func (r *router) reset(limit int64) (over int) {
 	r.clock, r.sources = 0, nil
 	for b, e := range r.network.excess {
 		r.distance[b], r.raised[b], r.joined[b] = unreachable, unreachable, 0
 		if e < 0 {
 			r.distance[b], r.raised[b] = 0, r.network.potential[b]
+		} else if e > 0 {
+			over++
 		}
 	}
 	r.relaxSlack(limit)
+	return over
 }
 
 // promising takes the next so many groups in turn, and returns those that may lower a
