@@ -53,7 +53,8 @@ func (f *arcFinder) canMove(pl *placement, it *item, slot, b int32) bool {
 	if !it.open {
 		return b != pl.on[slot] && slices.Contains(pl.problem.listOf(it), b)
 	}
-	return pl.problem.rules[it.rule].CanSwap(pl.brokersOf(it), pl.on[slot], b) && !(f.leadersFixed && pl.holdsLeader(it, slot))
+	fixed := f.leadersFixed && pl.holdsLeader(it, slot)
+	return !fixed && pl.problem.rules[it.rule].CanSwap(pl.brokersOf(it), pl.on[slot], b)
 }
 
 // addArcs adds an item's arcs to g: those from one cell, or from all if only is None.

@@ -82,7 +82,7 @@ func checkGroup(n *network, i int) error {
 				}
 				kind := kindOf(pl.moved[int(it.slot)+j], !slices.Contains(pl.problem.hadBy(it), b))
 				arcs[arc{a, b, kind}] = true
-				if kept != nil && !n.alone().finder.leadersFixed && !(kept.hasArcs(a, kind) && kept.heads(a, kind).has(b)) {
+				if kept != nil && !n.alone().finder.leadersFixed && (!kept.hasArcs(a, kind) || !kept.heads(a, kind).has(b)) {
 					return fmt.Errorf("its graph lacks the arc from %d to %d", a, b)
 				}
 			}
