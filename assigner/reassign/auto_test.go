@@ -172,3 +172,20 @@ func (c onlySomeTopics) Read(ctx context.Context, scope reassign.Scope) (partiti
 	}
 	return c.sim.Read(ctx, scope)
 }
+
+func TestAutoThrottleLeavesAnotherPersonsRate(t *testing.T) {
+	simulate(t, "which may be all that holds an incident off", func(b *bench) {
+		plan := planOf(change(b.Add("a", 400<<20, 0), 1))
+		b.Speed, b.opts.PollInterval, b.opts.ThrottleBytesPerSec = 4<<20, 5*time.Second, reassign.AutoThrottle
+		b.after = func(n int) {
+			if n == 5 {
+				b.Configs[onBroker(1, followerRate)] = "77"
+			}
+			if n > 5 && b.rate(1) != 77 {
+				b.Faultf("in step %d their rate has become %d", n, b.rate(1))
+			}
+		}
+		b.mustApply(plan)
+		b.wantSettings(map[reassign.Setting]string{onBroker(1, followerRate): "77"})
+	})
+}

@@ -80,6 +80,9 @@ func (a *app) show(ctx context.Context, planFile, reportFile string) error {
 			a.Warnf("%v", p)
 		}
 	}
+	if problems.Err() != nil && reportFile != "" {
+		a.Warnf("%s is not written, since the plan has faults; if that file exists, it is out of date", reportFile)
+	}
 	switch {
 	case problems.Err() == nil:
 	case a.json() || problems[0].Kind == partitions.ProblemWrongCluster: // there is no row to mark

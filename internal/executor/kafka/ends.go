@@ -39,7 +39,7 @@ func (b Brokers) EndOffsets(ctx context.Context, replicas map[int32][]partitions
 	return all
 }
 
-// endOffsets returns nil if the broker does not answer.
+// endOffsets returns nil if the broker answers for none of them.
 func endOffsets(ctx context.Context, broker kmsg.Requestor, ids []partitions.ID) map[partitions.ID]int64 {
 	req := kmsg.NewPtrListOffsetsRequest()
 	req.ReplicaID = anyReplica
@@ -63,6 +63,9 @@ func endOffsets(ctx context.Context, broker kmsg.Requestor, ids []partitions.ID)
 				ends[partitions.ID{Topic: t.Topic, Partition: p.Partition}] = p.Offset
 			}
 		}
+	}
+	if len(ends) == 0 && len(ids) > 0 {
+		return nil
 	}
 	return ends
 }

@@ -79,11 +79,16 @@ func (s *step) pace(w settings.Wants, reading *pace.Reading) {
 	for _, b := range brokers {
 		was := s.Pace.Rates[b]
 		rate, reason := was.Next(pace.Conditions{Now: s.now, Max: s.Ceiling(), Needs: max(out[b], in[b]), Check: checks[b]})
+		verb := "falls to"
+		switch {
+		case was.BytesPerSec == 0:
+			verb = "starts at"
+		case s.hasOthersRate(b): // a new rate of ours would replace it
+			rate, reason = was, ""
+		case rate.BytesPerSec > was.BytesPerSec:
+			verb = "rises to"
+		}
 		if reason != "" {
-			verb := map[bool]string{true: "rises to", false: "falls to"}[rate.BytesPerSec > was.BytesPerSec]
-			if was.BytesPerSec == 0 {
-				verb = "starts at"
-			}
 			s.tell(EventNote, nil, "the throttle of broker %d %s %s: %s", b, verb, settings.SpellRate(rate.BytesPerSec), reason)
 		}
 		rates[b] = rate
@@ -92,10 +97,22 @@ func (s *step) pace(w settings.Wants, reading *pace.Reading) {
 	s.Pace.Rates = rates
 }
 
+// hasOthersRate reports that someone else has set a broker's rate during the run.
+func (s *step) hasOthersRate(broker int32) bool {
+	return slices.ContainsFunc(s.state.Overrides, func(o settings.Override) bool {
+		return o.Phase == settings.Replaced && (o.Name == settings.OnBroker(broker, settings.LeaderRate) || o.Name == settings.OnBroker(broker, settings.FollowerRate))
+	})
+}
+
 // check takes in a reading, and returns what has happened at the brokers since the last.
 func (s *step) check(reading pace.Reading, brokers []int32) map[int32]*pace.Check {
 	if reading.Err != nil {
 		s.tell(EventWarning, nil, "the throttle cannot adapt while the other partitions cannot be read: %v", reading.Err)
+	}
+	for _, b := range brokers {
+		if ends, asked := reading.Ends[b]; asked && ends == nil {
+			s.tell(EventWarning, nil, "the throttle of broker %d cannot rise, since it does not tell how far its replicas are", b)
+		}
 	}
 	isMoving := func(id partitions.ID) bool {
 		m, i := s.Unended(id)

@@ -133,7 +133,7 @@ func (rec *Reconciliation) keepValue(o *Override, want string, now *string) {
 	switch {
 	// Whatever an earlier read showed, a retention with our value is ours to put back.
 	case same && equal(now, &want) && (o.Phase == Writing || o.Phase == Seen || o.Key == Retention):
-		o.Phase = Seen
+		o.Phase, o.Ours = Seen, since(o.Ours, want)
 		return
 	case o.Key == Retention && o.Phase == Seen && equal(now, o.Before):
 		return // someone has put it back, or this broker has not heard of the cut
@@ -153,10 +153,15 @@ func (rec *Reconciliation) keepValue(o *Override, want string, now *string) {
 		rec.warn("%s was limited to %s by %s, and our new rate is higher", o.Resource, SpellRate(Number(*o.Before)), o.Key)
 	}
 	if ours {
-		o.Ours = o.Ours[max(0, slices.Index(o.Ours, *now)-earlierValues):]
+		o.Ours = since(o.Ours, *now)
 	}
 	o.Ours, o.Phase = append(lists.Minus(o.Ours, []string{want}), want), Writing
 	rec.Edits = append(rec.Edits, o.Edit(cluster.OpSet, want))
+}
+
+// since drops the values of ours that are too old for any read to show, now that one has shown a later one.
+func since(ours []string, shown string) []string {
+	return ours[max(0, slices.Index(ours, shown)-earlierValues):]
 }
 
 func (rec *Reconciliation) removeValue(o *Override, now *string) (keep bool) {
