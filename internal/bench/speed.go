@@ -28,13 +28,13 @@ func speed(ctx context.Context, dir string) error {
 		return err
 	}
 	cli, file := filepath.Join(dir, "evenkeel.exe"), filepath.Join(dir, "cluster.json")
-	if _, _, err := process(ctx, "go", "build", "-o", cli, "./examples/evenkeel"); err != nil {
+	if _, err := process(ctx, "go", "build", "-o", cli, "./examples/evenkeel"); err != nil {
 		return err
 	}
-	fmt.Println("| Cluster | Balance | Decode | Plan | Ratio | Peak memory |\n|---|---|---:|---:|---:|---:|")
+	fmt.Println("| Cluster | Balance | Decode | Plan | Ratio | Peak memory | Ratio of elapsed times |\n|---|---|---:|---:|---:|---:|---:|")
 	for _, shape := range timedShapes {
 		// A child's peak memory starts at its parent's, so this process stays small.
-		if _, _, err := process(ctx, self, "write", shape.Name, file); err != nil {
+		if _, err := process(ctx, self, "write", shape.Name, file); err != nil {
 			return err
 		}
 		balances := []string{"brokers"}
@@ -49,33 +49,45 @@ func speed(ctx context.Context, dir string) error {
 			for _, id := range shape.Remove {
 				args = append(args, "--remove", fmt.Sprint(id))
 			}
-			var decodes, plans []time.Duration
-			var peak int64
+			decodes, plans := usage{processor: time.Hour, elapsed: time.Hour}, usage{processor: time.Hour, elapsed: time.Hour}
 			for range runs {
-				read, _, readErr := process(ctx, self, "decode", file)
-				took, memory, err := process(ctx, cli, args...)
+				read, readErr := process(ctx, self, "decode", file)
+				planned, err := process(ctx, cli, args...)
 				if err := errors.Join(readErr, err); err != nil {
 					return err
 				}
-				decodes, plans, peak = append(decodes, read), append(plans, took), max(peak, memory)
+				decodes, plans = decodes.with(read), plans.with(planned)
 			}
-			read, took := slices.Min(decodes).Seconds(), slices.Min(plans).Seconds()
-			fmt.Printf("| %s | `%s` | %.2f s | %.2f s | %.1f | %d MiB |\n", shape.Name, balance, read, took, took/read, peak>>20)
+			read, took := decodes.processor.Seconds(), plans.processor.Seconds()
+			fmt.Printf("| %s | `%s` | %.2f s | %.2f s | %.1f | %d MiB | %.1f |\n",
+				shape.Name, balance, read, took, took/read, plans.memory>>20, plans.elapsed.Seconds()/decodes.elapsed.Seconds())
 		}
 	}
 	return nil
 }
 
-// process runs a program, and returns its wall time and peak memory in bytes.
-func process(ctx context.Context, name string, args ...string) (time.Duration, int64, error) {
+// A usage is what a process took.
+type usage struct {
+	processor, elapsed time.Duration
+	memory             int64 // at its peak, in bytes
+}
+
+// with returns the best times and the worst memory of two runs.
+func (u usage) with(other usage) usage {
+	return usage{min(u.processor, other.processor), min(u.elapsed, other.elapsed), max(u.memory, other.memory)}
+}
+
+// process runs a program to its end.
+func process(ctx context.Context, name string, args ...string) (usage, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Stderr = &stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return 0, 0, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+		return usage{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
-	return time.Since(start), peakMemory(cmd.ProcessState), nil
+	state := cmd.ProcessState
+	return usage{state.UserTime() + state.SystemTime(), time.Since(start), peakMemory(state)}, nil
 }
 
 func write(name, path string) error {
