@@ -26,7 +26,12 @@ traffic if --traffic, --traffic-since or --rates gives it. No existing replica m
 
 It shows the replica lists, asks, and waits until the partitions have leaders. It is safe to
 run again: for a topic that is already as asked the exit code is 0, and for one that has
-another partition count, factor or given config it is 2.`,
+another partition count, factor or given config it is 2. A config that has the same value by
+default counts as equal. So does any value of a sensitive config, which Kafka does not tell.
+
+It refuses a name that differs from another topic's only in . and _, a min.insync.replicas
+above the factor, and more than 10,000 partitions. The controller checks the request first,
+also in a dry run, so a bad config or a missing right shows before anything changes.`,
 		Example: `  evenkeel create invoices --partitions 12 --replication-factor 3 --sample --dry-run
   evenkeel create invoices --partitions 12 --replication-factor 3 --config cleanup.policy=compact,delete --broker-addr localhost:9092`,
 		Args:              cobra.ExactArgs(1),

@@ -69,7 +69,11 @@ func newRestoreCommand(a *app) *cobra.Command {
 their demotion, and elect. Brokers that stay demoted stay last.
 
 A partition whose replicas have changed meanwhile is left alone and named, and the exit
-code is 1. If the timeout passes first, the brokers stay demoted.`,
+code is 1. If the timeout passes first, the brokers stay demoted.
+
+A broker that was emptied and retired is forgotten without waiting. So is a topic that was
+deleted, or that this user may not describe; its partitions are listed as passed over. If
+the journal does not have the broker as demoted, restore warns and exits 0.`,
 		Example: `  evenkeel restore 3 --timeout 30m --broker-addr localhost:9092`,
 	}, func(ctx context.Context, brokers []int32) error { return a.restore(ctx, brokers, f) })
 }

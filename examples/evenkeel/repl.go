@@ -29,7 +29,9 @@ func newReplCommand(a *app) *cobra.Command {
 The flags given to repl hold for every line, and each line reads the cluster afresh.
 An error or Ctrl-C ends the command, not the shell; exit, quit or Ctrl-D leaves it.
 Lines can also be piped in. All of them run, and the exit code is then that of the
-first one that failed.`,
+first one that failed. So for steps that depend on a check, use a script with sh -e.
+
+Quotes group words. There are no pipes, variables or backslash escapes.`,
 		Example: `  evenkeel repl --broker-addr localhost:9092
   echo 'get partitions --summary' | evenkeel repl --sample`,
 		Args:              cobra.NoArgs,

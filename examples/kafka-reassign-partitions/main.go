@@ -23,6 +23,8 @@ import (
 const help = `Usage: kafka-reassign-partitions --generate|--execute|--verify|--cancel|--list [options]
 
 Move partitions between brokers and log directories, as Kafka's tool of this name does.
+--verify exits 0 whatever its lines say. Through --zookeeper there are no throttles, log
+directories or --cancel.
 
   kafka-reassign-partitions --bootstrap-server localhost:9092 --generate --topics-to-move-json-file topics.json --broker-list 1,2,3
   kafka-reassign-partitions --bootstrap-server localhost:9092 --execute --reassignment-json-file plan.json --throttle 50000000

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -87,12 +88,42 @@ func TestGoInTheDocsCompiles(t *testing.T) {
 	}
 }
 
+// anchors returns the names by which a link can lead to the headings of a page.
+func anchors(text string) []string {
+	prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(text, "")
+	dropped := regexp.MustCompile(`\]\(.*?\)|[^\w -]`)
+	var names []string
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(prose, -1) {
+		words := dropped.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
+
+// Words are counted as wc -w counts them.
+func TestTheManualStaysShort(t *testing.T) {
+	const limit = 20_000
+	words := 0
+	for _, text := range pages(t) {
+		words += len(strings.Fields(text))
+	}
+	if words > limit {
+		t.Errorf("the manual has %d words, and may have %d; move rare cases to --help or to a doc comment", words, limit)
+	}
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	texts := pages(t)
 	for path, text := range texts {
-		for _, link := range regexp.MustCompile(`\]\(([^):# ]+)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+		for _, link := range regexp.MustCompile(`\]\(([^):# ]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(text, -1) {
+			target, anchor := path, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if anchor != "" && !slices.Contains(anchors(texts[target]), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", path, target, anchor)
 			}
 		}
 		if name := filepath.Base(path); name != "README.md" && !strings.Contains(texts[filepath.Join(root, "README.md")], "(docs/"+name+")") {
