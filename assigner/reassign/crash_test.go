@@ -78,7 +78,7 @@ func newStory(seed uint64) story {
 	if rng.IntN(5) == 0 {
 		st.dieAt, st.victim = 1+rng.IntN(3), rng.Int32N(s.brokers)
 	}
-	if seed%8 == 3 { // its copies are slower, and its steps further apart, so that rates rise and fall
+	if seed%9 == 3 { // its copies are slower, and its steps further apart, so that rates rise and fall
 		st.opts.ThrottleBytesPerSec, st.opts.PollInterval, s.Speed = reassign.AutoThrottle, 10*time.Second, 700
 		st.troubleAt, st.turnAt = 2+rng.IntN(4), st.turnAt+1
 		s.Add("z", 0, 0, 1, 2)

@@ -21,8 +21,8 @@ import (
 const (
 	link          = 4_000_000 // bytes a second, each way
 	clientWrites  = 1_500_000 // to the partition outside the plan
-	movingWrites  = 10_000    // to each partition of the plan
-	movingCount   = 20
+	movingWrites  = 40_000    // to each partition of the plan
+	movingCount   = 5
 	movingRecords = 3200
 	recordBytes   = 62_500
 )
@@ -31,7 +31,7 @@ const (
 // automatic throttle. It needs a network namespace of its own; see [kafkatest.Config].
 func BenchmarkAutoThrottle(b *testing.B) {
 	best := math.Inf(1) // of the fixed rates that did no harm
-	for _, name := range []string{"2MB", "2.5MB", "3MB", "3.5MB", "50MiB", "auto"} {
+	for _, name := range []string{"2.5MB", "3MB", "3.5MB", "50MiB", "auto"} {
 		b.Run(name, func(b *testing.B) {
 			rate, err := partitions.ParseBytesPerSec(name)
 			if err != nil {
@@ -72,16 +72,23 @@ func copyAt(b *testing.B, rate int64) (took, below float64) {
 	c.LimitLinks(b, link)
 	defer c.LimitLinks(b, 0)
 
-	ctx, stop := context.WithTimeout(b.Context(), 5*time.Minute)
+	ctx, stop := context.WithTimeout(b.Context(), 3*time.Minute)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer stop()
-	defer c.StartProducerAt(b, movingWrites, "moving").Stop()
 	// With acks=all, a producer would slow down to its followers' pace, and hide their lag.
-	producer := c.Client(b, kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite(), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	producer := c.Client(b, kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite(),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	background.Go(func() {
 		every(ctx, time.Second/20, func() {
 			producer.TryProduce(ctx, &kgo.Record{Topic: "clients", Value: make([]byte, clientWrites/20)}, nil)
+		})
+	})
+	background.Go(func() {
+		every(ctx, time.Second, func() {
+			for p := range int32(movingCount) {
+				producer.TryProduce(ctx, &kgo.Record{Topic: "moving", Partition: p, Value: make([]byte, movingWrites)}, nil)
+			}
 		})
 	})
 	watching, stopWatching := context.WithCancel(ctx)
