@@ -71,8 +71,9 @@ func TestAutoThrottle(t *testing.T) {
 		_, err := reassign.New(&narrowLink{bench: b, spare: mib}, b.sim).Apply(b.t.Context(), plan, b.opts)
 		b.wantErr(err, nil)
 		b.wantSettings(before)
+		// A lag takes two checks to show, so the first rises double the rate twice.
 		all := strings.Join(b.events, "\n")
-		if told := strings.Count(all, "the throttle of broker 1 "); changes < 40 || told != changes || highest > 2*mib || strings.Contains(all, "someone else") {
+		if told := strings.Count(all, "the throttle of broker 1 "); changes < 40 || told != changes || highest > 4*mib || strings.Contains(all, "someone else") {
 			b.t.Errorf("%d changes up to %d, and %d events:\n%s", changes, highest, told, all)
 		}
 		b.wantEvent("b-0 lags by over 5s on broker 1")

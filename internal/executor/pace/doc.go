@@ -6,6 +6,6 @@
 // what a broker's moves need, and returns the broker's rate with the reason for it.
 //
 // The policy is that of TCP's congestion control. A rate doubles until the first
-// trouble, halves at trouble, and then rises slowly once it is near the rate that
+// trouble, falls at once at trouble, and then rises slowly once it is near the rate that
 // caused it.
 package pace

@@ -11,8 +11,8 @@ const (
 	Headroom = 1 << 20
 	// Floor is the lowest rate that trouble leads to.
 	Floor = 128 << 10
-	// RiseEvery is about the time over which Kafka averages a throttle, so a rate
-	// shows its effect no sooner.
+	// RiseEvery is the time between rises once there has been trouble. Kafka averages a
+	// throttle over about so long, so a small rise shows its effect no sooner.
 	RiseEvery = 10 * time.Second
 )
 
@@ -53,7 +53,7 @@ type Check struct {
 // is as before.
 func (r Rate) Next(c Conditions) (next Rate, reason string) {
 	if c.Check != nil {
-		r.Peak = max(c.Check.Gained, r.Peak*3/4)
+		r.Peak = max(c.Check.Gained, r.Peak-r.Peak/8)
 	}
 	enough := c.Needs + max(Headroom, c.Needs/2)
 	switch {
@@ -70,8 +70,12 @@ func (r Rate) Next(c Conditions) (next Rate, reason string) {
 		if c.Check.Copying {
 			r.TooHigh = used
 		}
+		lower := used - used/4 // one of Kafka's bursts can cause a lag at a rate that is almost right
+		if r.Troubled || c.Check.LeftISR {
+			lower = used / 2
+		}
 		r.Since, r.Troubled = c.Now, true
-		return r.change(min(r.BytesPerSec, max(Floor, used/2)), c, c.Check.Trouble)
+		return r.change(min(r.BytesPerSec, max(Floor, lower)), c, c.Check.Trouble)
 	case r.BytesPerSec > c.Max:
 		return r.change(c.Max, c, "that is the most allowed")
 	case r.BytesPerSec < c.Needs+c.Needs/8 && !r.Troubled:
@@ -81,7 +85,7 @@ func (r Rate) Next(c Conditions) (next Rate, reason string) {
 	case c.Check.Unsettled:
 		r.Since = c.Now
 		return r, ""
-	case !c.Check.Copying || c.Now.Sub(r.Since) < RiseEvery:
+	case !c.Check.Copying, c.Now.Sub(r.Since) < CheckEvery, c.Now.Sub(r.Since) < RiseEvery && (r.TooHigh > 0 || r.Troubled):
 		return r, ""
 	}
 	higher := r.BytesPerSec + min(r.BytesPerSec, c.Max-r.BytesPerSec)

@@ -77,6 +77,7 @@ type Mark struct {
 type Verdict struct {
 	// Trouble, if not empty, names one that is falling behind there.
 	Trouble string
+	LeftISR bool // the trouble is more than a lag
 	// Unsettled says that one is still catching up, or that too little could be read.
 	Unsettled bool
 }
@@ -94,11 +95,12 @@ func (vs Verdicts) Of(broker int32) Verdict {
 	return v
 }
 
-// add judges both ends of a replica's link, since either may be the full one. With no
-// trouble, they are unsettled.
-func (vs Verdicts) add(leader, follower int32, trouble string) {
+// add judges both ends of a replica's link, since either may be the full one. They are
+// at least unsettled.
+func (vs Verdicts) add(leader, follower int32, v Verdict) {
 	for _, b := range []int32{leader, follower} {
-		vs.byBroker[b] = Verdict{Trouble: cmp.Or(vs.byBroker[b].Trouble, trouble), Unsettled: true}
+		was := vs.byBroker[b]
+		vs.byBroker[b] = Verdict{Trouble: cmp.Or(was.Trouble, v.Trouble), LeftISR: was.LeftISR || v.LeftISR, Unsettled: true}
 	}
 }
 
@@ -120,7 +122,7 @@ func (w Watch) Next(r Reading, now time.Time, moving func(partitions.ID) bool) (
 			f.Usual = f.OutOfSync
 		} else if f.OutOfSync > was.OutOfSync {
 			for _, p := range outOfSync[b] {
-				verdicts.add(p.Leader, b, fmt.Sprintf("broker %d has left the ISR of %s", b, p.ID()))
+				verdicts.add(p.Leader, b, Verdict{Trouble: fmt.Sprintf("broker %d has left the ISR of %s", b, p.ID()), LeftISR: true})
 			}
 		}
 		if f.OutOfSync == f.Usual {
@@ -131,7 +133,7 @@ func (w Watch) Next(r Reading, now time.Time, moving func(partitions.ID) bool) (
 			verdicts.judge(r, b, mark, now.Sub(w.At))
 		}
 		if ends, asked := r.Ends[b]; asked && ends == nil {
-			verdicts.add(b, b, "")
+			verdicts.add(b, b, Verdict{})
 		}
 	}
 	every := max(CheckEvery, checkPerPartition*time.Duration(len(r.View.Snapshot.Partitions)))
@@ -183,8 +185,8 @@ func (vs Verdicts) judge(r Reading, follower int32, then Mark, elapsed time.Dura
 	case now.End < then.End, now.Behind <= 0: // its log was truncated, or its topic replaced
 	case now.End == then.End && !p.InSync(follower, r.View.Live): // it is not fetching at all, as on a failed disk
 	case now.Behind < then.Behind:
-		vs.add(p.Leader, follower, "")
+		vs.add(p.Leader, follower, Verdict{})
 	default:
-		vs.add(p.Leader, follower, fmt.Sprintf("%s lags by over %s on broker %d", p.ID(), elapsed.Truncate(time.Second), follower))
+		vs.add(p.Leader, follower, Verdict{Trouble: fmt.Sprintf("%s lags by over %s on broker %d", p.ID(), elapsed.Truncate(time.Second), follower)})
 	}
 }

@@ -54,7 +54,7 @@ func TestWatch(t *testing.T) {
 		calm      = Verdict{}
 		unsettled = Verdict{Unsettled: true}
 		lags      = Verdict{Trouble: "a-0 lags by over 5s on broker 2", Unsettled: true}
-		left      = Verdict{Trouble: "broker 2 has left the ISR of a-0", Unsettled: true}
+		left      = Verdict{Trouble: "broker 2 has left the ISR of a-0", LeftISR: true, Unsettled: true}
 	)
 	for name, c := range map[string]struct {
 		scenes []scene

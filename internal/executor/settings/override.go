@@ -45,7 +45,7 @@ const earlierValues = 4
 
 // Unconfirmed reports that we have written more than one value since a read last
 // showed one, as far as the length of the record tells.
-func (o Override) Unconfirmed() bool { return len(o.Ours) > earlierValues+2 }
+func (o Override) Unconfirmed() bool { return o.Phase == Writing && len(o.Ours) > earlierValues+2 }
 
 // GoingBack reports that the setting is being put back, or has been.
 func (o Override) GoingBack() bool { return o.Phase == Restoring || o.Phase == Restored }
