@@ -139,7 +139,7 @@ func Next(state State, opts Options, seen Observation) Ready {
 	if opts.Configurable {
 		overrides := settings.WithoutRecreated(state.Overrides, s.view)
 		wants := s.wants(overrides)
-		s.pace(wants, seen.Reading)
+		s.pace(wants, seen)
 		resources := settings.Reachable(wants.Resources(overrides...), s.view.Live)
 		if len(resources) > 0 && seen.Settings == nil {
 			return Ready{Query: &Query{Part: PartSettings, Resources: resources}}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/executor/cluster"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/pace"
 	"github.com/evenkeel-kafka/evenkeel/internal/executor/settings"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
@@ -65,15 +66,15 @@ func (s *step) writes(i int) int64 {
 }
 
 // pace gives each broker whose replication is to be throttled a rate of its own.
-func (s *step) pace(w settings.Wants, reading *pace.Reading) {
+func (s *step) pace(w settings.Wants, seen Observation) {
 	if s.Rate != settings.Auto {
 		s.Pace = Pace{}
 		return
 	}
 	out, in := s.needs(s.Moves.Active(), s.writes)
 	brokers, checks := w.ReplicationLimited(), map[int32]*pace.Check{}
-	if reading != nil {
-		checks = s.check(*reading, brokers)
+	if seen.Reading != nil {
+		checks = s.check(*seen.Reading, brokers)
 	}
 	rates := map[int32]pace.Rate{}
 	for _, b := range brokers {
@@ -83,7 +84,7 @@ func (s *step) pace(w settings.Wants, reading *pace.Reading) {
 		switch {
 		case was.BytesPerSec == 0:
 			verb = "starts at"
-		case s.hasOthersRate(b): // a new rate of ours would replace it
+		case s.hasOthersRate(b, seen.Settings): // a new rate of ours would replace it
 			rate, reason = was, ""
 		case rate.BytesPerSec > was.BytesPerSec:
 			verb = "rises to"
@@ -98,9 +99,9 @@ func (s *step) pace(w settings.Wants, reading *pace.Reading) {
 }
 
 // hasOthersRate reports that someone else has set a broker's rate during the run.
-func (s *step) hasOthersRate(broker int32) bool {
+func (s *step) hasOthersRate(broker int32, read map[cluster.Resource]cluster.Settings) bool {
 	return slices.ContainsFunc(s.state.Overrides, func(o settings.Override) bool {
-		return o.Phase == settings.Replaced && (o.Name == settings.OnBroker(broker, settings.LeaderRate) || o.Name == settings.OnBroker(broker, settings.FollowerRate))
+		return o.IsTheirs(read[o.Resource]) && (o.Name == settings.OnBroker(broker, settings.LeaderRate) || o.Name == settings.OnBroker(broker, settings.FollowerRate))
 	})
 }
 

@@ -47,6 +47,14 @@ const earlierValues = 4
 // showed one, as far as the length of the record tells.
 func (o Override) Unconfirmed() bool { return o.Phase == Writing && len(o.Ours) > earlierValues+2 }
 
+// IsTheirs reports that someone else's value has taken the place of ours, by the
+// record or by a read of its resource.
+func (o Override) IsTheirs(read cluster.Settings) bool {
+	now, set := read.Own[o.Key]
+	notYetShown := o.Phase != Seen && equal(&now, o.Before)
+	return o.Phase == Replaced || set && now != cluster.HiddenValue && !notYetShown && !slices.Contains(o.Ours, now)
+}
+
 // GoingBack reports that the setting is being put back, or has been.
 func (o Override) GoingBack() bool { return o.Phase == Restoring || o.Phase == Restored }
 
