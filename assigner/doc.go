@@ -13,7 +13,9 @@
 //   - few moves: the fewest replicas placed on a broker that did not have them.
 //
 // Preferred leaders are then chosen among each partition's replicas, by the same
-// aims in the same order.
+// aims in the same order. Ties that remain favour keeping the leader's replica, the
+// broker with less load from other topics, and moving only one replica of a partition.
+// A new replica takes the old one's place in the list.
 //
 // [BalanceLoad] and [BalanceDisk] even out bytes and traffic instead, by a search,
 // and give a floor on what any such plan must copy. [BalanceLeaders] only reorders

@@ -48,8 +48,8 @@ const (
 	// WarningPiledTopic names topics that stay on a few brokers, which
 	// [BalanceTopics] would mend.
 	WarningPiledTopic WarningKind = "piled-topic"
-	// WarningUnevenBytes names brokers that end far from the mean bytes, which
-	// [BalanceDisk] would mend.
+	// WarningUnevenBytes names brokers that end over 25%, and 64 MiB, from their
+	// share of bytes, which [BalanceDisk] would mend.
 	WarningUnevenBytes WarningKind = "uneven-bytes"
 	// WarningUnknownRates names partitions that [BalanceLoad] took to be idle.
 	WarningUnknownRates WarningKind = "unknown-rates"

@@ -19,4 +19,16 @@
 //
 // The invariant is that no path within a group has a negative reduced cost. Once the
 // quotas are met, the potentials prove that the placement is optimal.
+//
+// # Why it is fast
+//
+//   - A topic's graph has brokers as its nodes and bits as its arcs. Topics of one partition
+//     are visited in bulk.
+//   - With many topics on the same brokers, the first potentials come from solving a sample of one in
+//     eight. Otherwise the topics' evenness is counted in coarse steps first, and then at ever finer scales.
+//   - Most of a maximum flow is diffusion: each topic moves what it can to brokers with less excess.
+//     Only the rest needs a search for paths through several topics.
+//   - For even brokers, levelling treats all partitions of one rule as one.
+//   - Four workers visit topics side by side. Each has its own topics and its own part of each excess,
+//     so the plan is the same on any number of cores.
 package flow
