@@ -57,7 +57,7 @@ func (t Topic) checkConfigs() error {
 	case err != nil || minISR < 1:
 		return invalid.Errorf("min.insync.replicas is %q; it must be a whole number, at least 1", text)
 	case minISR > t.ReplicationFactor:
-		return invalid.Errorf("min.insync.replicas is %d, and with a replication factor of %d so many can never be in sync; lower the one, or raise the other", minISR, t.ReplicationFactor)
+		return invalid.Errorf("min.insync.replicas is %d, and with a replication factor of %d that many replicas can never be in sync; lower min.insync.replicas, or raise the factor", minISR, t.ReplicationFactor)
 	}
 	return nil
 }

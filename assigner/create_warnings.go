@@ -31,7 +31,7 @@ func (c *candidates) warnings(added []partitions.Change) []Warning {
 			warnings = append(warnings, Warning{Kind: kind, Brokers: ids, Message: fmt.Sprintf(format, named("broker", ids))})
 		}
 	}
-	warn(WarningBrokerDown, c.downBrokers(), "down, and given no new replica: %s; plan again when all are back, to even out the topic and its racks")
+	warn(WarningBrokerDown, c.downBrokers(), "no new replica goes to a broker that is down: %s; plan again when all are back, to even out the topic and its racks")
 	warnings = append(warnings, c.request.cordonedWarning()...)
 	if _, unknown := c.snapshot.Lacks(partitions.PartRacks); unknown && !c.request.IgnoreRacks {
 		warnings = append(warnings, Warning{Kind: WarningRacksUnknown, Message: "the brokers' racks are unknown, so a new partition may have all its replicas in one rack"})

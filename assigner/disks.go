@@ -148,7 +148,7 @@ func (r *request) balanceLoadWithLessRoom(ctx context.Context, result Result, fu
 		}
 	}
 	if hopeless {
-		return Result{}, invalid.Errorf("the moves that the request, the racks and any rules force would fill the disk of %s past %d%%; add disks or brokers, free some space, or raise the limit",
+		return Result{}, invalid.Errorf("the moves that cannot be avoided would fill the disk of %s past %d%%; add disks or brokers, free some space, or raise the limit",
 			named("broker", slices.Sorted(maps.Keys(full))), r.MaxDiskPercent)
 	}
 	return next.balanceLoad(ctx)

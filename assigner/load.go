@@ -41,7 +41,7 @@ func (r *request) balanceLoad(ctx context.Context) (Result, error) {
 	problem := r.loadProblem(m, r.Balance)
 	solution, err := load.Solve(ctx, problem)
 	if budget, ok := errors.AsType[load.BudgetError](err); ok {
-		return Result{}, invalid.Errorf("the moves that the request, the racks and any rules force copy %s (%.0f bytes), and the budget is %s; raise it, or select fewer topics",
+		return Result{}, invalid.Errorf("the moves that cannot be avoided copy %s (%.0f bytes), and the budget is %s; raise it, or select fewer topics",
 			spell.Bytes(int64(budget.Forced)), budget.Forced, spell.Bytes(r.MaxBytes))
 	}
 	if err != nil {

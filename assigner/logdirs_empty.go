@@ -32,7 +32,7 @@ func (d *dirRequest) checkEmptiedHaveOthers() error {
 	var errs []error
 	for _, at := range d.emptied {
 		if dir := d.settled.LogDirs[at]; len(d.open[dir.Broker]) == 0 {
-			errs = append(errs, invalid.Errorf("broker %d has no other log directory to take the replicas in %s, or none that is online, uncordoned and not to be emptied; give it one, or remove the broker to move them to other brokers", dir.Broker, dir.Path))
+			errs = append(errs, invalid.Errorf("broker %d has no other log directory to take the replicas in %s (one that is offline, cordoned or being emptied does not count); add a directory, or remove the broker so that they go to other brokers", dir.Broker, dir.Path))
 		}
 	}
 	return errors.Join(errs...)
@@ -69,7 +69,7 @@ func (d *dirRequest) empty() ([]int, error) {
 		for _, dir := range ledger.OnePerVolume(d.open[id]) {
 			room += max(0, min(ledger.Room(dir), total[id]))
 		}
-		errs = append(errs, invalid.Errorf("%s of the %s to be moved on broker %d does not fit in its other log directories without filling one past %d%%, which leaves them %s of room; move some replicas to other brokers first, add a disk, or raise the limit",
+		errs = append(errs, invalid.Errorf("%s of the %s to be moved on broker %d does not fit in its other log directories without filling one past %d%%; below that limit they have %s of room; move some replicas to other brokers first, add a disk, or raise the limit",
 			spell.Bytes(excess[id]), spell.Bytes(total[id]), id, d.MaxDiskPercent, spell.Bytes(room)))
 	}
 	if len(errs) > 0 {

@@ -46,7 +46,7 @@ func (r *request) constrainedWarning() []Warning {
 		return nil
 	}
 	return []Warning{{Kind: WarningConstrained, Topics: r.constrained,
-		Message: "left out of the plan for having observers or placement constraints: " + named("topic", r.constrained) + "; move such topics with the vendor's own tool"}}
+		Message: "left out of the plan because of observers or placement constraints: " + named("topic", r.constrained) + "; move such topics with the vendor's own tool"}}
 }
 
 // movingWarnings tells the running moves that will end from those to a broker that is down.

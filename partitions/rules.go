@@ -90,7 +90,7 @@ func (rs Rules) Name(at int) string {
 
 // DescribeUnused words the warning for a rule that [Rules.Check] found to count for no topic.
 func (rs Rules) DescribeUnused(at int) string {
-	return fmt.Sprintf("%s counts for no topic: none matches '%s', or an earlier rule takes them all", rs.Name(at), rs[at].Topics)
+	return fmt.Sprintf("%s counts for no topic: none matches '%s', or earlier rules match those topics first", rs.Name(at), rs[at].Topics)
 }
 
 // ByTopic returns [Rules.Index] for each topic of s.

@@ -39,7 +39,7 @@ func (s Snapshot) unknownOrStopped(id int32) string {
 	if s.Fenced != nil {
 		return s.unknownBroker(id)
 	}
-	return fmt.Sprintf("%s; %d is mistyped, or is a stopped broker that holds nothing, which only brokers of Kafka 4.0 and later can tell", s.unknownBroker(id), id)
+	return fmt.Sprintf("%s; %d is mistyped, or is a stopped broker that holds nothing; only brokers of Kafka 4.0 and later can tell the two apart", s.unknownBroker(id), id)
 }
 
 // maxSuggestions bounds the time spent on input in which every name is wrong.

@@ -196,7 +196,7 @@ func observerProblems(p Partition, c Change) Problems {
 	}
 	regular := lists.Minus(c.Replicas, p.Observers)
 	if len(regular) < len(c.Replicas) && len(regular) < len(lists.Minus(p.Replicas, p.Observers)) {
-		problems = append(problems, c.problem(ProblemObserver, "keeps observer %s and drops a replica that is none; drop observers first", spell.IDs(lists.Minus(c.Replicas, regular))))
+		problems = append(problems, c.problem(ProblemObserver, "keeps observer %s and drops a regular replica; drop observers first", spell.IDs(lists.Minus(c.Replicas, regular))))
 	}
 	return problems
 }

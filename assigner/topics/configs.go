@@ -118,7 +118,7 @@ func checkDefaultMinISR(topic assigner.Topic, configs []kmsg.CreateTopicsRespons
 		}
 		minISR, err := strconv.Atoi(*c.Value)
 		if err == nil && minISR > topic.ReplicationFactor {
-			return invalid.Errorf("the cluster's default %s is %d, and with a replication factor of %d so many can never be in sync; raise the factor, or give the topic a lower %[1]s",
+			return invalid.Errorf("the cluster's default %s is %d, and with a replication factor of %d that many replicas can never be in sync; raise the factor, or give the topic a lower %[1]s",
 				minISRKey, minISR, topic.ReplicationFactor)
 		}
 	}

@@ -220,7 +220,7 @@ func (a *app) printVerdict(v partitions.Verdict) error {
 	case partitions.NotYet:
 		a.Infof("%s: %s%s.", colors.Yellow("Not yet"), render.Count(len(v.Blockers), "blocker"), passed)
 	case partitions.Unknown:
-		a.Infof("%s: not enough can be seen for a yes%s.", colors.Yellow("Unknown"), passed)
+		a.Infof("%s: too little is known to say yes%s.", colors.Yellow("Unknown"), passed)
 	}
 	return cli.Exit(cli.ExitNo, nil)
 }

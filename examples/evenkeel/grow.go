@@ -37,7 +37,7 @@ constraints. It is safe to run again: if the topic has N partitions, the exit co
 			return a.place(cmd.Context(), f, func(ctx context.Context, snap partitions.Snapshot, opts assigner.PlaceOptions) (assigner.Placement, error) {
 				p, err := assigner.PlacePartitions(ctx, snap, args[0], total, opts)
 				if len(p.Added) > 0 && !allowKeyRemap {
-					return p, cli.Invalidf("%s; pass --allow-key-remap if the topic has no keys, or its consumers can bear that", keyRemapWarning)
+					return p, cli.Invalidf("%s; pass --allow-key-remap if the topic has no keys, or if its consumers do not depend on their order", keyRemapWarning)
 				}
 				return p, err
 			})

@@ -63,13 +63,13 @@ func (a *app) initJournal(ctx context.Context) error {
 		a.Infof("Moved %s of this machine's journal into it.", render.Count(result.Carried, "document"))
 	}
 	if len(result.Replicas) < 3 {
-		a.Warnf("it has only %s; with three brokers up, give it three, and min.insync.replicas=2", render.Count(len(result.Replicas), "replica"))
+		a.Warnf("it has only %s; once three brokers are up, raise its replication factor to 3 and its min.insync.replicas to 2", render.Count(len(result.Replicas), "replica"))
 	}
 	if a.json() {
 		err = a.PrintJSON(result)
 	}
 	if len(result.Left) > 0 {
-		err = errors.Join(err, fmt.Errorf("the local journal keeps %s, since the cluster's has its own; end that with --local-journal", strings.Join(result.Left, " and ")))
+		err = errors.Join(err, fmt.Errorf("the local journal keeps %s, since the cluster's journal already has its own; finish or cancel the local work with --local-journal", strings.Join(result.Left, " and ")))
 	}
 	return err
 }

@@ -292,7 +292,7 @@ func (in *describeReader) snapshot() partitions.Snapshot {
 	gap(partial, partitions.PartPartitions, "the describe output lists partitions without their topic's line, so it was filtered")
 	gap(true, partitions.PartBrokers, "describe output names only the brokers that hold replicas")
 	gap(true, partitions.PartRacks, "describe output does not tell them")
-	gap(lacksMinISR, partitions.PartMinISR, "describe output tells it only for topics that have it set")
+	gap(lacksMinISR, partitions.PartMinISR, "describe output shows min.insync.replicas only for topics that have it set")
 	gap(true, partitions.PartSizes, "describe output does not tell them")
 	in.noteUnseenBrokers(s)
 	if in.passed > 0 {

@@ -131,7 +131,7 @@ func (in *planReader) choose(docs []document) (chosen, before int, err error) {
 }
 
 func (in *planReader) twoPlans(a, b document) error {
-	in.faultf(max(a.line, b.line), "a second plan starts here, with nothing to tell it from the one on line %d; keep only one", min(a.line, b.line))
+	in.faultf(max(a.line, b.line), "a second plan starts here, and no heading tells it apart from the one on line %d; keep only one", min(a.line, b.line))
 	return in.err()
 }
 

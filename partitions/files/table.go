@@ -222,7 +222,7 @@ func (in *tableReader) row(l line) (c partitions.Change, fault string) {
 		}
 		return c, "has more cells than there are columns; join a list with commas, as 1,2,3"
 	case !l.ended && len(cells) < len(in.columns):
-		return c, "the file ends in the middle of this row; it was cut short, or else end the line"
+		return c, "the file ends in the middle of this row; it was cut short; if the row is whole, add a line end"
 	}
 	return c, in.lists(&c, cell)
 }

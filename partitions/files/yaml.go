@@ -55,7 +55,7 @@ func syntaxFault(text string, err error) error {
 		case !utf8.ValidString(l.raw) || strings.ContainsFunc(l.text, func(r rune) bool { return unicode.IsControl(r) && r != '\t' }):
 			return refuse(l.number, "the line is not plain text in UTF-8; save the file as UTF-8")
 		case strings.HasPrefix(l.text, "```"):
-			return refuse(l.number, "the line is a code fence, and no YAML; take it out")
+			return refuse(l.number, "the line is a code fence, which is not YAML; take it out")
 		case l.number < near:
 		case strings.Contains(indent, "\t"):
 			return refuse(l.number, "the line is indented with a tab, which YAML forbids; use spaces")

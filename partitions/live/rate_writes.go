@@ -9,9 +9,9 @@ import (
 var (
 	errTooFewReadings = errors.New("it had no leader that answered for half of the sample")
 	errCompacted      = errors.New("it is compacted, and too little was written during the sample to tell the size of a record")
-	errCompactedAway  = errors.New("it is compacted, and no record was found from the start of the look back, so it may have been quiet or have lost them; look back less far, or take a sample alone")
+	errCompactedAway  = errors.New("it is compacted, and no record was found from the start of the look back: either nothing was written then, or compaction removed it; look back less far, or take a sample alone")
 	errTrimmed        = errors.New("its records are deleted by request, and too little was written during the sample to tell the size of a record")
-	errNoLocalRecords = errors.New("its leader's disk holds no record to take the size of")
+	errNoLocalRecords = errors.New("its leader's disk holds no record, so the size of a record is unknown")
 	errTimestamps     = errors.New("the timestamps of its records are not the times at which they were written")
 )
 

@@ -35,7 +35,7 @@ func CheckingExecutor(snap partitions.Snapshot) (*reassign.Executor, error) {
 
 func recordedExecutor(cluster reassign.Cluster, snap partitions.Snapshot) (*reassign.Executor, error) {
 	if gap, lacks := snap.Lacks(partitions.PartReassignments); lacks {
-		return nil, fmt.Errorf("a running move would pass for another replica list: %s", gap.Reason)
+		return nil, fmt.Errorf("the running moves are unknown, so a moving partition's replica list could be misread: %s", gap.Reason)
 	}
 	// The journal on disk tells of the cluster now, and not of when it was recorded.
 	return reassign.New(cluster, &reassign.MemoryJournal{}), nil

@@ -34,7 +34,7 @@ func (f *Findings) Rates(w settings.Wants, overrides []settings.Override, read m
 			}
 			limit, ours := settings.Number(cmp.Or(theirs, byDefault.Own[key])), settings.Number(w[name][0])
 			if limit > 0 && limit < ours {
-				f.Warn("%s is limited to %s by %s; our %s is higher, and replaces it while its moves run", r, settings.SpellRate(limit), key, settings.SpellRate(ours))
+				f.Warn("%s is limited to %s by %s; our %s is higher, and replaces that limit until its moves end", r, settings.SpellRate(limit), key, settings.SpellRate(ours))
 				break
 			}
 		}

@@ -107,7 +107,7 @@ func (s *step) noteSubmission(i int, err error) {
 			s.enter(i, Waiting)
 		}
 	case s.Moves.Of(i) == Reverting:
-		s.finish(i, Rejection(Failed, "it is back on its brokers, and lacks their original order; the cluster refused it: ", err))
+		s.finish(i, Rejection(Failed, "it is back on its original brokers, but not in their original order; the cluster refused it: ", err))
 	default:
 		s.finish(i, Rejection(Failed, "the cluster refused it: ", err))
 	}
@@ -128,7 +128,7 @@ func (s *step) noteCancel(i int, err error) {
 func (s *step) noteElection(i int, ofRequest, ofPartition error) {
 	switch {
 	case errors.Is(ofRequest, cluster.ErrRefused):
-		s.finish(i, Rejection(Failed, "it has its replicas, but not its leader; move without elections: ", ofRequest))
+		s.finish(i, Rejection(Failed, "its replicas have moved, but the cluster holds no elections; apply with elections turned off: ", ofRequest))
 		s.startNoMore(ofRequest)
 	case ofRequest == nil && !errors.Is(ofPartition, cluster.ErrBusy):
 		s.noteMismatch(i, aboutLeader)

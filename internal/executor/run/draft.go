@@ -296,6 +296,6 @@ func (r *Run) CheckWaiting(f *checks.Findings, v *cluster.View, rules partitions
 		}
 	}
 	if len(uneven) > 0 {
-		f.Warn("moves that spread replicas worse over racks will wait (%d, such as %s); resume with the rules that the run began with, or with consent", len(uneven), uneven[0])
+		f.Warn("moves that spread replicas worse over racks will wait (%d, such as %s); resume with the rules that the run began with, or allow a worse spread over racks", len(uneven), uneven[0])
 	}
 }

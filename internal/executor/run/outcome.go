@@ -93,7 +93,7 @@ const maxOutcomes = 50
 func (all Outcomes) with(i int, o Outcome) Outcomes {
 	same := func(x Outcome) bool { return x.State == o.State && x.Cause == o.Cause && x.Reason == o.Reason }
 	if len(all) >= maxOutcomes && !slices.ContainsFunc(all, same) {
-		o.Reason = "one of many causes; verify the plan to see where it stands"
+		o.Reason = "the journal had no room for the reason; verify the plan to see where it stands"
 	}
 	at := slices.IndexFunc(all, same)
 	if at < 0 {

@@ -13,7 +13,7 @@ import (
 )
 
 // ErrHidden is the failure of a broker whose own rate could not be put back.
-var ErrHidden = errors.New("it hides the value of a throttle, so that could not be put back; clear the throttle first, or move without one")
+var ErrHidden = errors.New("it hides the value of a throttle, so that value could not be restored afterwards; clear the throttle first, or move without one")
 
 // A Reconciliation is what brings settings to what a run wants, and no further.
 type Reconciliation struct {
@@ -145,7 +145,7 @@ func (rec *Reconciliation) keepValue(o *Override, want string, now *string) {
 		o.Phase = Replaced
 		return
 	default: // a rate that was wiped, or a new rate of ours
-		rec.warnOfChange(o, now, "it has our rate until its moves end, and then theirs")
+		rec.warnOfChange(o, now, "our rate holds until its moves end, and then their value is put back")
 		o.Before, o.Ours = now, nil
 	}
 	raises := func(rate string) bool { return o.Before != nil && Number(*o.Before) < Number(rate) }

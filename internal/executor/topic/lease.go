@@ -194,7 +194,7 @@ func (held *heldLease) version(ctx context.Context) (string, error) {
 	case err != nil || found.ID == held.lease.ID:
 		return version, err
 	case version == "":
-		return "", cluster.Also(errors.New("this process's lease has lapsed, and another has had the run since"), journal.ErrLocked)
+		return "", cluster.Also(errors.New("this process's lease has lapsed, and another process has taken the run over since"), journal.ErrLocked)
 	}
 	return "", fmt.Errorf("%w: this process's lease has lapsed, and passed to %s", journal.ErrLocked, found.Holder)
 }

@@ -157,7 +157,7 @@ func (s *Store) Load(ctx context.Context, key string) (data []byte, version stri
 	return data, d.version(), nil
 }
 
-var errUnknown = errors.New("it can no longer be told whether the write has landed")
+var errUnknown = errors.New("it is unknown whether the write was stored")
 
 // Save is a compare-and-swap. After an error other than a conflict, the write may or may not count.
 func (s *Store) Save(ctx context.Context, key string, data []byte, version string) (string, error) {

@@ -21,7 +21,7 @@ import (
 
 const userAgent = "evenkeel"
 
-var errNoRegion = stepFailed("the AWS region", errors.New("the broker's name does not hold it; set AWS_REGION"))
+var errNoRegion = stepFailed("the AWS region", errors.New("the broker's host name has no region in it; set AWS_REGION"))
 
 // iamSignature is the mechanism AWS_MSK_IAM.
 type iamSignature struct{ identity *renewing[awsIdentity] }
