@@ -26,7 +26,7 @@ const hugeCluster = 1_000_000
 func (a *app) assign(ctx context.Context, snap partitions.Snapshot, opts assigner.Options) (assigner.Result, error) {
 	if len(snap.Partitions) >= hugeCluster && os.Getenv("GOGC") == "" {
 		debug.FreeOSMemory() // of the file's text
-		debug.SetGCPercent(5)
+		debug.SetGCPercent(10)
 	}
 	if cli.IsTerminal(a.Err) {
 		report, stop := showPlanning(a.Err)
