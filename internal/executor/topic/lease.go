@@ -233,7 +233,7 @@ func (held *heldLease) keep(ctx context.Context) (unlock func()) {
 		renewer.Wait()
 		bounded, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
-		for err := error(journal.ErrConflict); errors.Is(err, journal.ErrConflict); { // a renewal may land late
+		for err := journal.ErrConflict; errors.Is(err, journal.ErrConflict); { // a renewal may land late
 			var version string
 			version, err = held.version(bounded)
 			if err == nil {
