@@ -1,46 +1,69 @@
 package reassign_test
 
 import (
+	"errors"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/evenkeel-kafka/evenkeel/assigner/reassign"
+	"github.com/evenkeel-kafka/evenkeel/assigner/reassign/reassigntest"
+	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
 
-// The simulation's journal is no Locker, so nothing shows that an Apply is under way.
-func TestSteeringARunWithoutALock(t *testing.T) {
-	for name, poll := range map[string]time.Duration{"that takes the rate up": time.Second, "that polls seldom": time.Minute} {
-		simulate(t, "a new rate does not end an Apply "+name, func(b *bench) {
-			plan, set := planOf(change(b.Add("a", 9000, 0), 1)), make(chan error, 1)
-			b.opts.PollInterval = poll
-			go func() {
-				time.Sleep(1530 * time.Millisecond)
-				set <- b.ex().SetThrottle(b.t.Context(), 99)
-			}()
-			b.after = func(n int) {
-				if rate := b.Configs[onBroker(1, followerRate)]; n == 5 && rate != "99" {
-					b.t.Errorf("the rate is %q", rate)
-				}
+// applyWithoutALock applies a move of nine steps with a journal that is no Locker, so
+// that nothing shows that it is under way. Another process steers it after a step or two.
+func applyWithoutALock(t *testing.T, poll time.Duration, steer func(*reassign.Executor) error) (c *reassigntest.Cluster, rates []string, err error) {
+	c = reassigntest.NewCluster(partitions.Snapshot{
+		ClusterID: "c", Brokers: []partitions.Broker{{ID: 0}, {ID: 1}},
+		Partitions: []partitions.Partition{{Topic: "a", Replicas: []int32{0}, ISR: []int32{0}, SizeBytes: new(int64(9 << 20))}},
+	})
+	c.SetBytesPerTick(1 << 20)
+	journal, steered := struct{ reassign.Journal }{new(reassign.MemoryJournal)}, make(chan error)
+	go func() {
+		time.Sleep(1530 * time.Millisecond)
+		steered <- steer(reassign.New(c, journal))
+	}()
+	opts := reassign.Options{PollInterval: poll, OnEvent: func(e reassign.Event) {
+		if e.Kind != reassign.EventProgress {
+			return
+		}
+		c.Tick()
+		for _, s := range c.AllSettings() {
+			if s.Key == followerRate && s.Resource.Broker == 1 {
+				rates = append(rates, s.Value)
 			}
-			b.mustApply(plan)
-			b.wantErr(<-set, nil)
-			b.wantSettings(nil)
+		}
+	}}
+	_, err = reassign.New(c, journal).Apply(t.Context(), planOf(change(partitions.ID{Topic: "a"}, 1)), opts)
+	if err := <-steered; err != nil || len(c.AllSettings())+len(c.Faults()) > 0 {
+		t.Errorf("steering gives %v, and leaves the settings %v and the faults %v", err, c.AllSettings(), c.Faults())
+	}
+	return c, rates, err
+}
+
+func TestANewRateDoesNotEndAnApplyWithoutALock(t *testing.T) {
+	for _, poll := range []time.Duration{time.Second, time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			_, rates, err := applyWithoutALock(t, poll, func(ex *reassign.Executor) error { return ex.SetThrottle(t.Context(), 99) })
+			if err != nil || len(rates) < 5 || rates[4] != "99" {
+				t.Errorf("polling every %s, it ends with %v after the rates %v", poll, err, rates)
+			}
 		})
 	}
-	simulate(t, "a cancel ends an Apply as cancelled", func(b *bench) {
-		id, cancelled := b.Add("a", slow, 0), make(chan error, 1)
-		b.opts.PollInterval = time.Minute
-		go func() {
-			time.Sleep(10 * time.Second)
-			_, err := b.ex().Cancel(b.t.Context(), reassign.Which{}, reassign.Options{})
-			cancelled <- err
-		}()
-		_, err := b.apply(planOf(change(id, 1)))
-		b.wantErr(err, reassign.ErrCancelled)
-		b.wantErr(<-cancelled, nil)
-		b.wantOn(id, 0)
-		b.wantSettings(nil)
+}
+
+func TestACancelEndsAnApplyWithoutALockAsCancelled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, _, err := applyWithoutALock(t, time.Minute, func(ex *reassign.Executor) error {
+			_, err := ex.Cancel(t.Context(), reassign.Which{}, reassign.Options{})
+			return err
+		})
+		if on := c.Snapshot().Partitions[0].Replicas; !errors.Is(err, reassign.ErrCancelled) || !slices.Equal(on, []int32{0}) {
+			t.Errorf("it ends with %v, on %v", err, on)
+		}
 	})
 }
 
