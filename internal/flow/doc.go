@@ -13,7 +13,7 @@
 //   - A [graph] is the residual graph of one group. [labels] are the shortest distances
 //     in it, and a [pathSearch] finds and augments its paths.
 //   - A [network] has the potentials and excesses. Its workers visit the groups.
-//   - A [router] finds paths through several groups, and raises the potentials.
+//   - A [pathTree] finds paths through several groups. A [router] augments them, and raises the potentials.
 //   - [level] finds the most even totals, which become [quotas].
 //   - A [solver] runs the phases in order. Start reading there.
 //

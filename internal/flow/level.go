@@ -119,7 +119,7 @@ func (f groupFlow) send(ctx context.Context, tiers [][]int32, excess []int32) (r
 	if !stuck {
 		return nil, err
 	}
-	for _, d := range f.router.distance {
+	for _, d := range f.router.tree.distance {
 		reaches = append(reaches, d == 0)
 	}
 	return reaches, nil
