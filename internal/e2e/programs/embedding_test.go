@@ -15,9 +15,9 @@ import (
 
 func TestDrainWithANewProcessForEachCall(t *testing.T) {
 	c := usePrograms(t)
-	// More moves than the window takes at once.
+	// More moves than the window takes at once. Each is over 1 MiB, or it would take no place.
 	c.CreateTopic(t, "drained", slices.Repeat([][]int32{{2, 0}, {1, 2}, {0, 1}}, 4))
-	filled, writes := c.Fill(t, "drained", 1200, 1024), c.StartProducer(t, "drained")
+	filled, writes := c.Fill(t, "drained", 1200, 16<<10), c.StartProducer(t, "drained")
 	var calls []string
 	kafkatest.Eventually(t, func() error {
 		began := time.Now()
