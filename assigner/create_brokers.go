@@ -86,12 +86,12 @@ func (c *candidates) describe() []spread.Broker {
 // count adds an existing partition to the brokers' counts.
 func (c *candidates) count(p *partitions.Partition, brokers []spread.Broker) {
 	list, ours := p.Target(), p.Topic == c.topic.Name
-	leader, leaderIsTarget := c.request.index[list[0]]
+	leader, leaderIsTarget := c.request.index.Of(list[0])
 	if ours && leaderIsTarget {
 		brokers[leader].Leaders++
 	}
 	for place, id := range list {
-		b, target := c.request.index[id]
+		b, target := c.request.index.Of(id)
 		if ours && target {
 			brokers[b].Replicas++
 		}

@@ -26,7 +26,7 @@ func (c *candidates) ranksByLoad() (replicaRanks, leaderRanks []int) {
 		p := &c.snapshot.Partitions[i]
 		list := p.Target()
 		for place, id := range list {
-			b, target := c.request.index[id]
+			b, target := c.request.index.Of(id)
 			if !target {
 				continue
 			}
@@ -38,7 +38,7 @@ func (c *candidates) ranksByLoad() (replicaRanks, leaderRanks []int) {
 		}
 	}
 	for _, broker := range partitions.Measure(c.snapshot, partitions.Plan{}).Brokers {
-		if b, target := c.request.index[broker.ID]; target {
+		if b, target := c.request.index.Of(broker.ID); target {
 			disk[b], in[b], out[b] = float64(broker.Before.Bytes), float64(broker.Before.BytesIn), float64(broker.Before.BytesOut)
 		}
 	}

@@ -15,20 +15,52 @@ import (
 // The other partitions count as they are. changes is in the order of r.parts, and
 // has the leaders first; no set of brokers changes.
 func (r *request) orderFollowers(changes []partitions.Change) {
-	changed := make([][]int32, len(r.targets)) // by leader: its changes with several followers
-	for i, c := range changes {
-		list := c.Replicas
-		r.sortByRank(c.Topic, list[1:])
-		if leader, target := r.index[list[0]]; target && len(list) > 2 {
-			changed[leader] = append(changed[leader], int32(i))
+	// By leader: for each of its changes with several followers, those that may take over.
+	choices := make([]lists, len(r.targets))
+	hasChoice := func(c *partitions.Change) (leader int32, ok bool) {
+		leader, target := r.index.Of(c.Replicas[0])
+		return leader, target && len(c.Replicas) > 2
+	}
+	for leader := range choices {
+		choices[leader].ends = []int32{0}
+	}
+	for i := range changes {
+		c := &changes[i]
+		r.sortByRank(c.Topic, c.Replicas[1:])
+		if leader, ok := hasChoice(c); ok {
+			l := &choices[leader]
+			l.targets = r.appendSuccessors(l.targets, c)
+			l.ends = append(l.ends, int32(len(l.targets)))
 		}
 	}
-	successors := make([][]int32, len(r.targets)) // by leader: one for each of its partitions
-	note := func(list []int32) {
-		if leader, target := r.index[list[0]]; target && len(changed[leader]) > 0 {
-			if _, b := r.successor(list); b != flow.None {
-				successors[leader] = append(successors[leader], b)
+
+	load := make([]int, len(r.targets))
+	for leader, successors := range r.successorsByLeader(changes) {
+		clear(load)
+		for _, b := range successors {
+			load[b]++
+		}
+		spreadFirsts(&choices[leader], load)
+	}
+
+	next := make([]int, len(r.targets)) // by leader, in its choices
+	for i := range changes {
+		if leader, ok := hasChoice(&changes[i]); ok {
+			if chosen := choices[leader].of(next[leader]); len(chosen) > 1 {
+				r.setSuccessor(changes[i].Replicas, chosen[0])
 			}
+			next[leader]++
+		}
+	}
+}
+
+// successorsByLeader returns, for each target, the successor in each list that it heads after changes.
+func (r *request) successorsByLeader(changes []partitions.Change) [][]int32 {
+	successors := make([][]int32, len(r.targets))
+	note := func(list []int32) {
+		leader, target := r.index.Of(list[0])
+		if _, b := r.successor(list); target && b != flow.None {
+			successors[leader] = append(successors[leader], b)
 		}
 	}
 	for _, list := range r.listsAfter(changes) {
@@ -37,33 +69,14 @@ func (r *request) orderFollowers(changes []partitions.Change) {
 	for _, p := range r.others {
 		note(p.Target())
 	}
-
-	load := make([]int, len(r.targets))
-	var choices lists
-	for leader := range changed {
-		clear(load)
-		for _, b := range successors[leader] {
-			load[b]++
-		}
-		choices = lists{ends: append(choices.ends[:0], 0), targets: choices.targets[:0]}
-		for _, i := range changed[leader] {
-			choices.targets = r.appendSuccessors(choices.targets, changes[i])
-			choices.ends = append(choices.ends, int32(len(choices.targets)))
-		}
-		spreadFirsts(&choices, load)
-		for n, i := range changed[leader] {
-			if chosen := choices.of(n); len(chosen) > 1 {
-				r.setSuccessor(changes[i].Replicas, chosen[0])
-			}
-		}
-	}
+	return successors
 }
 
 // successor returns the place and number of the first follower that is a target,
 // or flow.None. In a new list, the others are down.
 func (r *request) successor(list []int32) (place int, b int32) {
 	for place := 1; place < len(list); place++ {
-		if b, target := r.index[list[place]]; target {
+		if b, target := r.index.Of(list[place]); target {
 			return place, b
 		}
 	}
@@ -72,11 +85,11 @@ func (r *request) successor(list []int32) (place int, b int32) {
 
 // appendSuccessors appends the followers that may take over, the present successor first.
 // They are the targets of its rank, unless that is the rank of demoted brokers.
-func (r *request) appendSuccessors(targets []int32, c partitions.Change) []int32 {
+func (r *request) appendSuccessors(targets []int32, c *partitions.Change) []int32 {
 	_, present := r.successor(c.Replicas)
 	ranks := r.ruleOf(c.Topic).ranks
 	for _, id := range c.Replicas[1:] {
-		if b, target := r.index[id]; target && ranks[b] == ranks[present] && ranks[b] != rankDemoted {
+		if b, target := r.index.Of(id); target && ranks[b] == ranks[present] && ranks[b] != rankDemoted {
 			targets = append(targets, b)
 		}
 	}

@@ -87,12 +87,12 @@ func (r *request) leadersProblem() (problem *leaders.Problem, original []int32) 
 		list := p.Target()
 		part := leaders.Partition{Candidates: make([]int32, 0, len(list)), Out: p.ReplicaLoad(0, len(list)).BytesOut}
 		for _, id := range list {
-			if r.mayLead(p, id) {
-				part.Candidates = append(part.Candidates, r.index[id])
+			if b, target := r.index.Of(id); target && r.mayLead(p, id) {
+				part.Candidates = append(part.Candidates, b)
 			}
 		}
 		problem.Partitions[i], original[i] = part, flow.None
-		if b, target := r.index[list[0]]; target {
+		if b, target := r.index.Of(list[0]); target {
 			original[i] = b
 		}
 	}

@@ -55,7 +55,7 @@ func (l *lists) lead(i int, leader int32) {
 func (r *request) inPlace(list, old, chosen []int32) []int32 {
 	kept := 0
 	for _, id := range old {
-		b, target := r.index[id]
+		b, target := r.index.Of(id)
 		if !target || !slices.Contains(chosen, b) {
 			b = flow.None
 		} else {
@@ -82,19 +82,19 @@ func (r *request) inPlace(list, old, chosen []int32) []int32 {
 
 // changes returns the partitions whose lists differ from the present ones.
 func (r *request) changes(lists *lists) []partitions.Change {
-	var changed []int
+	changed := make([]int32, 0, len(r.parts))
 	room := 0
 	for i, p := range r.parts {
 		list := lists.of(i)
 		if from := p.Target(); !slices.EqualFunc(list, from, func(b, id int32) bool { return r.targets[b].ID == id }) {
-			changed, room = append(changed, i), room+len(list)+len(from)
+			changed, room = append(changed, int32(i)), room+len(list)+len(from)
 		}
 	}
 
 	changes, ids := make([]partitions.Change, len(changed)), make([]int32, 0, room)
 	for n, i := range changed {
 		p, start := r.parts[i], len(ids)
-		for _, b := range lists.of(i) {
+		for _, b := range lists.of(int(i)) {
 			ids = append(ids, r.targets[b].ID)
 		}
 		middle := len(ids)

@@ -133,7 +133,7 @@ func (r *request) loadProblem(m *model.Model, balance Balance) *load.Problem {
 func (r *request) targetLoads(result Result) (before, after []load.Vector) {
 	before, after = make([]load.Vector, len(r.targets)), make([]load.Vector, len(r.targets))
 	for _, broker := range result.Impact.Brokers {
-		if b, target := r.index[broker.ID]; target {
+		if b, target := r.index.Of(broker.ID); target {
 			before[b], after[b] = vectorOf(broker.Before), vectorOf(broker.After)
 		}
 	}

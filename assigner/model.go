@@ -43,7 +43,7 @@ func newModel(r *request) *model.Model {
 		part.KeepsLeader = false
 		start := len(had)
 		for place, id := range p.Target() {
-			if b, target := r.index[id]; target && part.Rule.Allows(b) {
+			if b, target := r.index.Of(id); target && part.Rule.Allows(b) {
 				had = append(had, b)
 				part.KeepsLeader = part.KeepsLeader || place == 0
 			}
@@ -78,7 +78,7 @@ func (r *request) withoutLagging(p *partitions.Partition, rule *model.Rule, rule
 	}
 	var lagging []int32
 	for _, id := range slices.Backward(replicas) {
-		b, target := r.index[id]
+		b, target := r.index.Of(id)
 		switch {
 		case p.InSync(id, r.live):
 		case target && rule.Allows(b):

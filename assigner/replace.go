@@ -70,7 +70,7 @@ func (r *request) rackFaults(changes []partitions.Change) []partitions.ID {
 	for p, replicas := range r.listsAfter(changes) {
 		targets = targets[:0]
 		for _, id := range replicas {
-			if b, target := r.index[id]; target {
+			if b, target := r.index.Of(id); target {
 				targets = append(targets, b)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/evenkeel-kafka/evenkeel/internal/brokerindex"
 	"github.com/evenkeel-kafka/evenkeel/internal/invalid"
 	"github.com/evenkeel-kafka/evenkeel/partitions"
 )
@@ -22,7 +23,7 @@ type request struct {
 	rackName map[int32]string            // by broker id; empty if racks are ignored
 
 	targets []partitions.Broker // sorted by id
-	index   map[int32]int32     // from id to target
+	index   brokerindex.Index   // from id to target
 	// cordoned has the brokers that would be targets but for their cordon.
 	cordoned partitions.BrokerSet
 	rules    targetRules
@@ -33,7 +34,7 @@ func newRequest(s partitions.Snapshot, opts Options) (*request, error) {
 	if err := checkSnapshot(s, opts); err != nil {
 		return nil, err
 	}
-	r := &request{Options: opts, snapshot: s, live: s.Live(), brokers: map[int32]partitions.Broker{}, rackName: map[int32]string{}, index: map[int32]int32{}}
+	r := &request{Options: opts, snapshot: s, live: s.Live(), brokers: map[int32]partitions.Broker{}, rackName: map[int32]string{}}
 	r.Balance = cmp.Or(opts.Balance, BalanceBrokers)
 	if len(opts.EmptyLogDirs) > 0 {
 		r.Balance = BalanceLogDirs
@@ -54,8 +55,8 @@ func newRequest(s partitions.Snapshot, opts Options) (*request, error) {
 	r.cordoned = s.Cordoned()
 	maps.DeleteFunc(r.cordoned, func(id int32, _ bool) bool { return r.leaving(id) || !r.live[id] })
 	r.targets = r.chooseTargets()
-	for b, target := range r.targets {
-		r.index[target.ID] = int32(b)
+	for _, target := range r.targets {
+		r.index.Add(target.ID)
 	}
 	rules, err := r.newTargetRules()
 	if err != nil {

@@ -98,7 +98,7 @@ func (r *request) loadOf(parts []*partitions.Partition) []partitions.Load {
 	for _, p := range parts {
 		list := p.Target()
 		for place, id := range list {
-			b, target := r.index[id]
+			b, target := r.index.Of(id)
 			if !target {
 				continue
 			}

@@ -46,7 +46,7 @@ func (s Snapshot) Disks() map[int32]Disk {
 func (s Snapshot) Volumes() []int {
 	volumes, firsts := make([]int, len(s.LogDirs)), map[int32][]int{}
 	apart := s.pathsOnSeparateDisks()
-	x := sync.OnceValue(func() index { return newIndex(s.Partitions) })
+	x := sync.OnceValue(func() *index { return newIndex(s.Partitions) })
 	held := map[int]int64{} // by the first directory of a volume, once it has been needed
 	heldOn := func(at int) int64 {
 		if _, counted := held[at]; !counted {
@@ -106,7 +106,7 @@ func (d LogDir) looksLike(other LogDir) bool {
 }
 
 // leastHeld leaves out the replicas that are not in sync, which may be of any size.
-func (d LogDir) leastHeld(x index) (bytes int64) {
+func (d LogDir) leastHeld(x *index) (bytes int64) {
 	answered := BrokerSet{d.Broker: true} // it is live, since it described the directory
 	for topic, numbers := range d.Replicas {
 		for _, n := range numbers {

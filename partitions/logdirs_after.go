@@ -8,7 +8,7 @@ import (
 )
 
 // logDirsAfter returns the directories as a plan leaves them. x is s's index.
-func (s Snapshot) logDirsAfter(plan Plan, x index) []LogDir {
+func (s Snapshot) logDirsAfter(plan Plan, x *index) []LogDir {
 	if len(s.LogDirs) == 0 || len(plan.Partitions) == 0 {
 		return s.LogDirs
 	}

@@ -3,6 +3,8 @@ package partitions
 import (
 	"cmp"
 	"slices"
+
+	"github.com/evenkeel-kafka/evenkeel/internal/brokerindex"
 )
 
 // Impact is what carrying out a plan costs, and what it leaves.
@@ -81,49 +83,54 @@ func (l *Load) add(other Load, sign int) {
 // broker's load. A partition that is being reassigned counts as if it had
 // arrived. Changes to partitions that s does not have are passed over.
 func Measure(s Snapshot, plan Plan) Impact {
-	brokers := make(map[int32]*BrokerImpact, len(s.Brokers))
+	var brokers brokerImpacts
 	for _, b := range s.Brokers {
-		brokers[b.ID] = &BrokerImpact{ID: b.ID, Rack: b.Rack}
-	}
-	broker := func(id int32) *BrokerImpact {
-		b := brokers[id]
-		if b == nil {
-			b = &BrokerImpact{ID: id, Down: true}
-			brokers[id] = b
-		}
-		return b
+		*brokers.of(b.ID) = BrokerImpact{ID: b.ID, Rack: b.Rack}
 	}
 	for i := range s.Partitions {
 		p := &s.Partitions[i]
 		target := p.Target()
 		for place, id := range target {
-			broker(id).Before.add(p.ReplicaLoad(place, len(target)), 1)
+			brokers.of(id).Before.add(p.ReplicaLoad(place, len(target)), 1)
 		}
 	}
-	for _, b := range brokers {
-		b.After = b.Before
+	for i, b := range brokers.list {
+		brokers.list[i].After = b.Before
 	}
 
 	var im Impact
-	x, done := newIndex(s.Partitions), make([]bool, len(s.Partitions))
 	finder := newDirFinder(s.LogDirs)
+	x, done := newIndex(s.Partitions), make([]bool, len(s.Partitions))
 	for _, c := range plan.Partitions {
 		if at := x.find(c.ID()); at >= 0 && !done[at] && len(c.Replicas) > 0 {
 			done[at] = true
-			im.change(s.Partitions[at], c.Replicas, broker)
+			im.change(&s.Partitions[at], c.Replicas, &brokers)
 			im.changeLogDirs(&s.Partitions[at], c, finder)
 		}
 	}
 	im.LogDirs = measureLogDirs(s, plan)
-	im.Brokers = make([]BrokerImpact, 0, len(brokers))
-	for _, b := range brokers {
-		im.Brokers = append(im.Brokers, *b)
-	}
+	im.Brokers = append([]BrokerImpact{}, brokers.list...)
 	slices.SortFunc(im.Brokers, func(a, b BrokerImpact) int { return cmp.Compare(a.ID, b.ID) })
 	return im
 }
 
-func (im *Impact) change(p Partition, to []int32, broker func(int32) *BrokerImpact) {
+// brokerImpacts collects an impact for each broker that is asked for.
+type brokerImpacts struct {
+	index brokerindex.Index
+	list  []BrokerImpact
+}
+
+// of returns a broker's impact, which is valid until the next call. A new broker counts as down.
+func (b *brokerImpacts) of(id int32) *BrokerImpact {
+	at, found := b.index.Of(id)
+	if !found {
+		at = b.index.Add(id)
+		b.list = append(b.list, BrokerImpact{ID: id, Down: true})
+	}
+	return &b.list[at]
+}
+
+func (im *Impact) change(p *Partition, to []int32, brokers *brokerImpacts) {
 	from := p.Target()
 	if slices.Equal(from, to) {
 		return
@@ -134,7 +141,7 @@ func (im *Impact) change(p Partition, to []int32, broker func(int32) *BrokerImpa
 	}
 	moves := 0
 	for place, id := range to {
-		broker(id).After.add(p.ReplicaLoad(place, len(to)), 1)
+		brokers.of(id).After.add(p.ReplicaLoad(place, len(to)), 1)
 		if !slices.Contains(from, id) {
 			moves++
 		}
@@ -146,7 +153,7 @@ func (im *Impact) change(p Partition, to []int32, broker func(int32) *BrokerImpa
 		im.Bytes += int64(moves) * *p.SizeBytes
 	}
 	for place, id := range from {
-		b := broker(id)
+		b := brokers.of(id)
 		b.After.add(p.ReplicaLoad(place, len(from)), -1)
 		if moves > 0 && !slices.Contains(to, id) {
 			b.MovesOff++

@@ -197,13 +197,14 @@ func (s Snapshot) Topics() []string {
 	return slices.Compact(names)
 }
 
-// An index finds a snapshot's partitions by name.
+// An index finds a snapshot's partitions by name. It is not safe for concurrent use.
 type index struct {
 	partitions []Partition
 	order      []int32 // positions in partitions, sorted by ID
+	next       int     // in order, after the partition that was found last
 }
 
-func newIndex(ps []Partition) index {
+func newIndex(ps []Partition) *index {
 	order := make([]int32, len(ps))
 	for i := range order {
 		order[i] = int32(i)
@@ -214,16 +215,25 @@ func newIndex(ps []Partition) index {
 	if !slices.IsSortedFunc(order, byID) {
 		slices.SortFunc(order, byID)
 	}
-	return index{ps, order}
+	return &index{partitions: ps, order: order}
 }
 
-// find returns the position of the partition, or -1.
-func (x index) find(id ID) int {
+// find returns the position of the partition, or -1. Callers mostly ask in sorted
+// order, so it first tries the few that follow the one that it found last.
+func (x *index) find(id ID) int {
+	const near = 8
+	for i := x.next; i < min(x.next+near, len(x.order)); i++ {
+		if p := &x.partitions[x.order[i]]; p.Partition == id.Partition && p.Topic == id.Topic {
+			x.next = i + 1
+			return int(x.order[i])
+		}
+	}
 	i, found := slices.BinarySearchFunc(x.order, id, func(at int32, id ID) int {
 		return ID{x.partitions[at].Topic, x.partitions[at].Partition}.Compare(id)
 	})
 	if !found {
 		return -1
 	}
+	x.next = i + 1
 	return int(x.order[i])
 }

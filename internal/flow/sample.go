@@ -27,7 +27,6 @@ func (p *problem) sample() *problem {
 			return nil
 		}
 	}
-	s := &problem{rackOf: p.rackOf, rules: p.rules, listed: p.listed, starts: []int32{0}}
 	// One group by chance from each run of like ones gives the sample the same mix.
 	groups := slices.Clone(p.groups)
 	slices.SortStableFunc(groups, func(a, b group) int {
@@ -39,14 +38,20 @@ func (p *problem) sample() *problem {
 		chosen = append(chosen, groups[run+random.next(sampleRatio)])
 	}
 	slices.SortFunc(chosen, func(a, b group) int { return cmp.Compare(a.from, b.from) })
+	items := 0
+	for _, g := range chosen {
+		items += int(g.to - g.from)
+	}
+	s := newProblem(p.rackOf, items, 0)
+	s.rules, s.listed = p.rules, p.listed
 	for _, g := range chosen {
 		for _, it := range p.items[g.from:g.to] {
 			s.append(it)
 		}
 		s.endGroup(g.flat)
 	}
-	for _, pinned := range p.pinned {
-		s.pinned = append(s.pinned, int32(int64(pinned)*int64(s.slots())/int64(p.slots())))
+	for b, pinned := range p.pinned {
+		s.pinned[b] = int32(int64(pinned) * int64(s.slots()) / int64(p.slots()))
 	}
 	return s
 }
