@@ -79,7 +79,7 @@ func (r *request) checkDown() error {
 		var staying []int32
 		replicas := p.Target()
 		for _, id := range replicas {
-			if !r.live[id] && !r.leaving(id) {
+			if _, target := r.index.Of(id); !target && !r.live[id] && !r.leaving(id) {
 				staying = append(staying, id)
 			}
 		}

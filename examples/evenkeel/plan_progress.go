@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,16 +16,9 @@ import (
 // quietPlanning is how long planning may take before its progress is shown.
 const quietPlanning = 2 * time.Second
 
-// hugeCluster is the number of partitions from which the snapshot takes most of the
-// memory. Go would then let as much garbage again pile up beside it.
-const hugeCluster = 1_000_000
-
 // assign is assigner.Assign with progress on a terminal.
 func (a *app) assign(ctx context.Context, snap partitions.Snapshot, opts assigner.Options) (assigner.Result, error) {
-	if len(snap.Partitions) >= hugeCluster && os.Getenv("GOGC") == "" {
-		debug.FreeOSMemory() // of the file's text
-		debug.SetGCPercent(10)
-	}
+	defer limitGarbage(snap)()
 	if cli.IsTerminal(a.Err) {
 		report, stop := showPlanning(a.Err)
 		defer stop()

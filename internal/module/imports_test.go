@@ -28,6 +28,7 @@ const (
 var mayImport = map[string][]string{
 	".":                           {},
 	"internal/lists":              {},
+	"internal/brokerindex":        {},
 	"internal/invalid":            {},
 	"partitions":                  {"internal/model"},
 	"internal/model":              {},
@@ -72,11 +73,11 @@ var loginModules = []string{
 }
 
 // anyMayImport lists the small packages of the module that serve all others.
-var anyMayImport = []string{"internal/lists", "internal/invalid", "internal/spell"}
+var anyMayImport = []string{"internal/lists", "internal/brokerindex", "internal/invalid", "internal/spell"}
 
 // pure packages have no clock, no I/O and no chance.
 var (
-	pure   = []string{"partitions", "assigner", "internal/spread", "internal/model", "internal/leaders", "internal/flow", "internal/load", "internal/disks", "internal/spell", "internal/lists", "internal/invalid"}
+	pure   = []string{"partitions", "assigner", "internal/spread", "internal/model", "internal/leaders", "internal/flow", "internal/load", "internal/disks", "internal/spell", "internal/lists", "internal/brokerindex", "internal/invalid"}
 	impure = []string{"time", "os", "io", "net/http", "log", "syscall", "math/rand", "crypto/rand"}
 )
 

@@ -138,6 +138,7 @@ func (s *scanner) document(nth int, member func(nth int, key string) bool) (docu
 	doc := document{line: s.line(), keys: map[string]bool{}}
 	s.fresh = true
 	before, version, versionLine := s.count(), int32(formatVersion), 0
+	start := s.pos
 	s.begin()
 	for s.token(); s.more(); {
 		key := s.quoted()
@@ -158,7 +159,7 @@ func (s *scanner) document(nth int, member func(nth int, key string) bool) (docu
 		}
 		s.fresh = false
 	}
-	doc.text = s.text[s.start:s.pos]
+	doc.text = s.text[start:s.pos]
 	switch {
 	case version > formatVersion && (doc.kind() != foreign || nth == 0 && len(doc.keys) > 1 && !doc.keys["message"]):
 		s.rewind(before)

@@ -25,7 +25,7 @@ type scanner struct {
 	broken bool
 
 	decoder *jsontext.Decoder
-	start   int // where the decoder's document starts in text
+	origin  int // what to add to the decoder's offsets, to have positions in text
 
 	counted, lineEnds int // text[:counted] has so many line ends
 
@@ -36,11 +36,30 @@ type scanner struct {
 
 func newScanner(text string) *scanner { return &scanner{text: text} }
 
-// begin starts to decode a document at the current position. Repeated keys and
-// invalid UTF-8 are left to the readers, which can name them and carry on.
+// newDecoder leaves repeated keys and invalid UTF-8 to the readers, which can name
+// them and carry on.
+func newDecoder(r io.Reader) *jsontext.Decoder {
+	return jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// begin starts to decode a document at the current position.
 func (s *scanner) begin() {
-	s.start = s.pos
-	s.decoder = jsontext.NewDecoder(strings.NewReader(s.text[s.pos:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	s.origin, s.decoder = s.pos, newDecoder(strings.NewReader(s.text[s.pos:]))
+}
+
+// beginInList starts to decode at pos, which is just after an element of a list that
+// is a member of a document. A made-up start brings the decoder to that state.
+func (s *scanner) beginInList(pos int) {
+	const madeUp = `{"":[{}`
+	s.origin, s.decoder = pos-len(madeUp), newDecoder(io.MultiReader(strings.NewReader(madeUp), strings.NewReader(s.text[pos:])))
+	for s.pos < pos && !s.broken {
+		s.token()
+	}
+}
+
+// continueFrom goes on from where another scanner of the same text has stopped.
+func (s *scanner) continueFrom(other *scanner) {
+	s.pos, s.origin, s.decoder = other.pos, other.origin, other.decoder
 }
 
 // line returns the line of the token that was read last.
@@ -71,7 +90,7 @@ func (s *scanner) fail(err error) {
 		s.stop(s.line(), "the file ends in the middle of its JSON; it was cut short, or a bracket is not closed")
 		return
 	}
-	s.pos = max(s.pos, s.start+int(syntax.ByteOffset))
+	s.pos = max(s.pos, s.origin+int(syntax.ByteOffset))
 	before, found := s.text[strings.LastIndexByte(s.text[:s.pos], '\n')+1:s.pos], s.restOfLine()
 	if isNoiseInJSON(s.text[s.pos-len(before) : s.pos+len(found)]) {
 		s.stop(s.line(), "a log line or a prompt has run together with the JSON here; delete it")
@@ -118,7 +137,7 @@ func (s *scanner) token() {
 		s.fail(err)
 		return
 	}
-	s.pos = s.start + int(s.decoder.InputOffset())
+	s.pos = s.origin + int(s.decoder.InputOffset())
 }
 
 // value reads a whole value, and returns it as written. The decoder holds all of
@@ -132,7 +151,7 @@ func (s *scanner) value() string {
 		s.fail(err)
 		return ""
 	}
-	s.pos = s.start + int(s.decoder.InputOffset())
+	s.pos = s.origin + int(s.decoder.InputOffset())
 	return s.text[s.pos-len(value) : s.pos]
 }
 

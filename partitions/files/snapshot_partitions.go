@@ -48,8 +48,13 @@ func (in *snapshotReader) partitions(key string) {
 		expected = min(strings.Count(rest, "{"), len(rest)/leastBytes)
 		in.snapshot.Partitions = []partitions.Partition{}
 	}
+	var later secondHalf
+	defer later.running.Wait()
 	in.partitionObject().each(in.scanner, key, func(p *partitions.Partition, line int) {
-		if have := len(in.lines); have == cap(in.snapshot.Partitions) {
+		later.waitIfReached(in)
+		have := len(in.lines)
+		full := have == cap(in.snapshot.Partitions)
+		if full {
 			extra := nextCapacity(have, expected) - have
 			// Unlike slices.Grow, make leaves the new memory untouched until it is used.
 			in.snapshot.Partitions = append(make([]partitions.Partition, 0, have+extra), in.snapshot.Partitions...)
@@ -57,6 +62,10 @@ func (in *snapshotReader) partitions(key string) {
 		}
 		in.snapshot.Partitions, in.lines = append(in.snapshot.Partitions, *p), append(in.lines, int32(line))
 		in.checkEarly(len(in.lines), in.check)
+		if full && cap(in.snapshot.Partitions) >= expected {
+			later.start(in)
+		}
+		later.join(in)
 	})
 }
 
