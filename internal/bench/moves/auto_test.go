@@ -31,7 +31,7 @@ const (
 // automatic throttle. It needs a network namespace of its own; see [kafkatest.Config].
 func BenchmarkAutoThrottle(b *testing.B) {
 	best := math.Inf(1) // of the fixed rates that did no harm
-	for _, name := range []string{"1.5MB", "2MB", "2.5MB", "3MB", "50MiB", "auto"} {
+	for _, name := range []string{"2MB", "2.5MB", "3MB", "50MiB", "auto"} {
 		b.Run(name, func(b *testing.B) {
 			rate, err := partitions.ParseBytesPerSec(name)
 			if err != nil {
