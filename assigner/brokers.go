@@ -79,6 +79,7 @@ func (r *request) checkDown() error {
 		var staying []int32
 		replicas := p.Target()
 		for _, id := range replicas {
+			// A target is live. Asking that first is only quicker.
 			if _, target := r.index.Of(id); !target && !r.live[id] && !r.leaving(id) {
 				staying = append(staying, id)
 			}

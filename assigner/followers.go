@@ -15,7 +15,7 @@ import (
 // The other partitions count as they are. changes is in the order of r.parts, and
 // has the leaders first; no set of brokers changes.
 func (r *request) orderFollowers(changes []partitions.Change) {
-	// By leader: for each of its changes with several followers, those that may take over.
+	// By leader: for each of its changes that has a choice, the followers that may take over.
 	choices := make([]lists, len(r.targets))
 	hasChoice := func(c *partitions.Change) (leader int32, ok bool) {
 		leader, target := r.index.Of(c.Replicas[0])
@@ -43,6 +43,7 @@ func (r *request) orderFollowers(changes []partitions.Change) {
 		spreadFirsts(&choices[leader], load)
 	}
 
+	// This meets the changes in the order in which their choices were listed.
 	next := make([]int, len(r.targets)) // by leader, in its choices
 	for i := range changes {
 		if leader, ok := hasChoice(&changes[i]); ok {

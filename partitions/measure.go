@@ -109,7 +109,7 @@ func Measure(s Snapshot, plan Plan) Impact {
 		}
 	}
 	im.LogDirs = measureLogDirs(s, plan)
-	im.Brokers = append([]BrokerImpact{}, brokers.list...)
+	im.Brokers = append([]BrokerImpact{}, brokers.list...) // never null in JSON
 	slices.SortFunc(im.Brokers, func(a, b BrokerImpact) int { return cmp.Compare(a.ID, b.ID) })
 	return im
 }

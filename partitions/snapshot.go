@@ -219,7 +219,8 @@ func newIndex(ps []Partition) *index {
 }
 
 // find returns the position of the partition, or -1. Callers mostly ask in sorted
-// order, so it first tries the few that follow the one that it found last.
+// order, so it first tries the few that follow the one that it found last. Of a
+// partition that is listed twice, it may find either.
 func (x *index) find(id ID) int {
 	const near = 8
 	for i := x.next; i < min(x.next+near, len(x.order)); i++ {

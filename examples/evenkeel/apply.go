@@ -198,7 +198,7 @@ func (a *app) summarize(p reassign.Preview, opts reassign.Options) {
 		a.Infof("Moves at a time: %d into a broker, %d out of it, %d in all.",
 			cmp.Or(opts.MaxMovesIn, reassign.DefaultMovesPerBroker), cmp.Or(opts.MaxMovesOut, reassign.DefaultMovesPerBroker), cmp.Or(opts.MaxMoves, reassign.DefaultMoves))
 		if p.SmallMoves > 0 {
-			a.Infof("Beside those, up to %d at a time of the %s under 1 MiB.", reassign.DefaultSmallMoves, render.Count(p.SmallMoves, "move"))
+			a.Infof("Under 1 MiB: %s. Up to %d such moves run beside the others.", render.Count(p.SmallMoves, "move"), reassign.DefaultSmallMoves)
 		}
 	}
 	if p.LeaderChanges > 0 {

@@ -55,7 +55,7 @@ func (a *app) initJournal(ctx context.Context) error {
 		return withAdvice(a.Explain(err))
 	}
 	if result.Created {
-		a.Infof("Created topic %s on broker %s.", reassign.JournalTopic, spell.IDs(result.Replicas))
+		a.Infof("Created topic %s with the replicas %s.", reassign.JournalTopic, spell.IDs(result.Replicas))
 	} else {
 		a.Infof("Topic %s exists already.", reassign.JournalTopic)
 	}

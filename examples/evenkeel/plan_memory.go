@@ -11,9 +11,11 @@ import (
 // hugeCluster is the number of partitions from which planning takes about a gigabyte.
 const hugeCluster = 1_000_000
 
+// memoryPercent is the memory that planning a regular cluster needs, against its snapshot's.
+const memoryPercent = 185
+
 // limitGarbage keeps Go from letting garbage pile up beside a huge snapshot, unless the
-// user has set its collector. Planning needs about 80% of the snapshot's memory again.
-// The limit is soft: a plan that needs more is only slower.
+// user has set its collector. The limit is soft: a plan that needs more is only slower.
 func limitGarbage(snap partitions.Snapshot) (restore func()) {
 	if len(snap.Partitions) < hugeCluster || os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
@@ -21,6 +23,6 @@ func limitGarbage(snap partitions.Snapshot) (restore func()) {
 	runtime.GC() // of the file's text
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	before := debug.SetMemoryLimit(int64(memory.HeapAlloc) * 185 / 100)
+	before := debug.SetMemoryLimit(int64(memory.HeapAlloc) * memoryPercent / 100)
 	return func() { debug.SetMemoryLimit(before) }
 }

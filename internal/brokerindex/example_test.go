@@ -8,7 +8,7 @@ import (
 
 func ExampleIndex() {
 	var index brokerindex.Index
-	for _, id := range []int32{1001, 0, 2_000_000_000, -1, 65535, 65536} {
+	for _, id := range []int32{1001, 0, 1001, 2_000_000_000, -1, 65535, 65536} {
 		index.Add(id)
 	}
 	for _, id := range []int32{-1, 0, 7, 1001, 65535, 65536, 70000, 2_000_000_000} {

@@ -10,8 +10,11 @@ type Index struct {
 	count int32
 }
 
-// Add gives the next position to a broker that has none yet, and returns it.
+// Add returns a broker's position. A broker that has none gets the next one.
 func (x *Index) Add(id int32) int32 {
+	if position, found := x.Of(id); found {
+		return position
+	}
 	position := x.count
 	x.count++
 	if id < 0 || id >= smallIDs {
@@ -28,10 +31,10 @@ func (x *Index) Add(id int32) int32 {
 	return position
 }
 
-// Of returns a broker's position, and whether it has one.
+// Of returns a broker's position, or 0 and false if it has none.
 func (x *Index) Of(id int32) (position int32, found bool) {
-	if id >= 0 && int(id) < len(x.small) {
-		return x.small[id] - 1, x.small[id] > 0
+	if id >= 0 && int(id) < len(x.small) && x.small[id] > 0 {
+		return x.small[id] - 1, true
 	}
 	position, found = x.large[id]
 	return position, found

@@ -34,8 +34,9 @@ func newPathTree(n *network, q *quotas) *pathTree {
 
 // grow builds the tree anew, by Bellman-Ford over the groups. It finds no source only
 // after a whole round that changed nothing. Once it has some, it may stop early.
+// Brokers at a distance of limit or more are left out.
 func (t *pathTree) grow(ctx context.Context, limit int64) (err error) {
-	n, ofLastTree := t.network, t.groups()
+	n, ofLastTree := t.network, t.groupsFromRoots()
 	withExcess := t.reset(limit)
 	effort := newEffort(len(t.sources), len(ofLastTree), len(n.excess))
 	queue := ofLastTree
@@ -98,22 +99,23 @@ func (e *effort) spent() bool { return e.visits > e.deadline }
 
 // reset leaves in the tree only the deficits, and the brokers that can hand them slack.
 // It returns how many brokers have an excess.
-func (t *pathTree) reset(limit int64) (over int) {
+func (t *pathTree) reset(limit int64) (withExcess int) {
 	t.clock, t.sources = 0, nil
 	for b, e := range t.network.excess {
 		t.distance[b], t.raised[b], t.joined[b] = unreachable, unreachable, 0
 		if e < 0 {
 			t.distance[b], t.raised[b] = 0, t.network.potential[b]
 		} else if e > 0 {
-			over++
+			withExcess++
 		}
 	}
 	t.relaxSlack(limit)
-	return over
+	return withExcess
 }
 
 // promising takes the next so many groups in turn, and returns those that may lower a
-// distance. Many can be tried side by side, since that changes nothing.
+// distance. Many can be tried side by side, since that changes nothing. A few are all
+// returned untried, since to relax them costs no more.
 func (t *pathTree) promising(ctx context.Context, count int, limit int64) (groups []int, err error) {
 	n, from, lowers := t.network, t.network.cursor, make([]bool, count)
 	err = n.sweep(ctx, count, true, func(w *worker, group int) {
@@ -127,9 +129,9 @@ func (t *pathTree) promising(ctx context.Context, count int, limit int64) (group
 	return groups, err
 }
 
-// groups returns the groups of the tree, from its roots outwards. To visit them first
+// groupsFromRoots returns the groups of the tree, from its roots outwards. To visit them first
 // grows most of it back without a whole round.
-func (t *pathTree) groups() []int {
+func (t *pathTree) groupsFromRoots() []int {
 	var brokers []int32
 	var groups []int
 	for b, joined := range t.joined {

@@ -96,3 +96,16 @@ func TestBadJSONAfterALongListHasItsLine(t *testing.T) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
+
+// Repeats are looked for at 16,384 rows, when there are none yet.
+func TestLateRepeatsDoNotHideThatALongSnapshotIsCutShort(t *testing.T) {
+	var text strings.Builder
+	text.WriteString(`{"version":1,"brokers":[{"id":1}],"partitions":[`)
+	for i := range 30_000 {
+		fmt.Fprintf(&text, `{"topic":"t","partition":%d,"replicas":[1],"leader":1,"isr":[1]},`, i%18_000)
+	}
+	_, _, err := files.ReadSnapshot(strings.NewReader(text.String()))
+	if bad, ok := errors.AsType[*files.Error](err); !ok || len(bad.Problems) != 1 || !strings.Contains(err.Error(), "cut short") {
+		t.Errorf("got %.200v, want only that the file was cut short", err)
+	}
+}

@@ -49,23 +49,39 @@ func (in *snapshotReader) partitions(key string) {
 		in.snapshot.Partitions = []partitions.Partition{}
 	}
 	var later secondHalf
-	defer later.running.Wait()
+	defer later.stop()
 	in.partitionObject().each(in.scanner, key, func(p *partitions.Partition, line int) {
 		later.waitIfReached(in)
-		have := len(in.lines)
-		full := have == cap(in.snapshot.Partitions)
-		if full {
-			extra := nextCapacity(have, expected) - have
-			// Unlike slices.Grow, make leaves the new memory untouched until it is used.
-			in.snapshot.Partitions = append(make([]partitions.Partition, 0, have+extra), in.snapshot.Partitions...)
-			in.lines = slices.Grow(in.lines, extra)
-		}
+		final := in.makeRoom(expected)
 		in.snapshot.Partitions, in.lines = append(in.snapshot.Partitions, *p), append(in.lines, int32(line))
-		in.checkEarly(len(in.lines), in.check)
-		if full && cap(in.snapshot.Partitions) >= expected {
+		in.checkFirst(len(in.lines))
+		if final {
 			later.start(in)
 		}
-		later.join(in)
+		later.joinIfReached(in)
+	})
+}
+
+// makeRoom grows the list of partitions if that is full. It reports whether the list has
+// just reached the expected length, so that it should not move again.
+func (in *snapshotReader) makeRoom(expected int) (final bool) {
+	have := len(in.lines)
+	if have < cap(in.snapshot.Partitions) {
+		return false
+	}
+	capacity := nextCapacity(have, expected)
+	// Unlike slices.Grow, make leaves the new memory untouched until it is used.
+	in.snapshot.Partitions = append(make([]partitions.Partition, 0, capacity), in.snapshot.Partitions...)
+	in.lines = slices.Grow(in.lines, capacity-have)
+	return capacity >= expected
+}
+
+// checkFirst is checkEarly for the first so many partitions.
+func (in *snapshotReader) checkFirst(rows int) {
+	in.checkEarly(rows, func(r *report) {
+		s := in.snapshot
+		s.Partitions = s.Partitions[:rows]
+		r.checkSnapshot(s, in.brokerLines, in.lines[:rows])
 	})
 }
 
