@@ -2,7 +2,9 @@ package clientconfig
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -95,4 +97,26 @@ func TestKerberosFiles(t *testing.T) {
 	write(t, "jaas.conf", []byte("KafkaServer { a required password=fake; };"))
 	_, err = parse(t, kerberosHead).Options()
 	wantError(t, err, "KafkaClient in the JAAS file jaas.conf: there is no such section")
+}
+
+// FuzzKrb5Conf checks that no krb5.conf panics, or gives a default realm that it does not name.
+func FuzzKrb5Conf(f *testing.F) {
+	f.Add("[libdefaults]\r\n default_realm = A.TEST\r\n[realms]\n A.TEST = {\n  kdc = 127.0.0.2\n  x = {\n }\n }\n[domain_realm]\n .a = A.TEST\n")
+	f.Add("\xff\xfe[\x00}\x00")
+	path := filepath.Join(f.TempDir(), "krb5.conf")
+	f.Setenv("KAFKA_OPTS", "")
+	f.Setenv("KRB5_CONFIG", path)
+	f.Fuzz(func(t *testing.T, data string) {
+		text, _ := decode([]byte(data))
+		if strings.Contains(text, "include") { // the input must not choose files to open
+			t.Skip()
+		}
+		if err := os.WriteFile(path, []byte(data), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		conf, err := readKrb5Conf()
+		if err == nil && !strings.Contains(strings.ToLower(text), strings.ToLower(conf.LibDefaults.DefaultRealm)) {
+			t.Errorf("the default realm %q is not in the file", conf.LibDefaults.DefaultRealm)
+		}
+	})
 }

@@ -30,11 +30,12 @@ func decryptKey(der []byte, password property) (key crypto.PrivateKey, err error
 	}
 	err = withoutPanic(func() error {
 		_, err := asn1.Unmarshal(der, &locked)
+		scheme, isOld := oldSchemes[locked.Scheme.Algorithm.String()]
 		switch {
 		case err != nil:
 			return errDamaged
-		case locked.Scheme.Algorithm.String() == oidSHA1And3DES:
-			key, err = decrypt3DES(locked.Scheme.Parameters.FullBytes, locked.Data, password.value)
+		case isOld:
+			key, err = scheme.decrypt(locked.Scheme.Parameters.FullBytes, locked.Data, password.value)
 		default:
 			key, _, err = pkcs8.ParsePrivateKey(der, []byte(password.value))
 		}
@@ -74,12 +75,21 @@ func (p pbkdf2Parameters) DeriveKey(password []byte, size int) ([]byte, error) {
 	return pbkdf2.Key(h, string(password), p.Salt, p.Iterations, size)
 }
 
-// oidSHA1And3DES is OpenSSL's PBE-SHA1-3DES, which guides to Kafka's PEM keys
-// prescribe, since older Java reads no PBES2.
-const oidSHA1And3DES = "1.2.840.113549.1.12.1.3"
+// An oldScheme encrypts a key as PKCS #12 does. Guides to Kafka's PEM keys prescribe
+// these, since older Java reads no PBES2.
+type oldScheme struct {
+	keyBytes  int
+	newCipher func(key []byte) (cipher.Block, error)
+}
 
-// decrypt3DES derives the key and the IV as in RFC 7292, appendix B.
-func decrypt3DES(parameters, data []byte, password string) (crypto.PrivateKey, error) {
+var oldSchemes = map[string]oldScheme{
+	"1.2.840.113549.1.12.1.3": {24, des.NewTripleDESCipher}, // OpenSSL's PBE-SHA1-3DES
+	"1.2.840.113549.1.12.1.5": {16, newRC2},                 // PBE-SHA1-RC2-128
+	"1.2.840.113549.1.12.1.6": {5, newRC2},                  // PBE-SHA1-RC2-40
+}
+
+// decrypt derives the key and the IV as in RFC 7292, appendix B.
+func (s oldScheme) decrypt(parameters, data []byte, password string) (crypto.PrivateKey, error) {
 	var p struct {
 		Salt       []byte
 		Iterations int
@@ -108,11 +118,11 @@ func decrypt3DES(parameters, data []byte, password string) (crypto.PrivateKey, e
 		}
 		return out[:length]
 	}
-	block, err := des.NewTripleDESCipher(derive(1, 24))
+	block, err := s.newCipher(derive(1, s.keyBytes))
 	if err != nil {
 		return nil, err
 	}
 	plain := make([]byte, len(data))
-	cipher.NewCBCDecrypter(block, derive(2, des.BlockSize)).CryptBlocks(plain, data)
+	cipher.NewCBCDecrypter(block, derive(2, block.BlockSize())).CryptBlocks(plain, data)
 	return x509.ParsePKCS8PrivateKey(plain) // which passes over the padding
 }

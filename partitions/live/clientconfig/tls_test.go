@@ -131,22 +131,25 @@ func TestStoresFromTools(t *testing.T) {
 	write(t, "chain.pem", client.ChainPEM())
 	write(t, "in.p12", client.KeyStorePKCS12("fake-pass"))
 	const (
-		key   = "ssl.keystore.password=fake-pass\nssl.truststore.location=ca.pem\nssl.keystore.location=out"
-		trust = "ssl.keystore.password=fake-pass\nssl.keystore.location=in.p12\nssl.truststore.password=fake-pass\nssl.truststore.location=out"
-		pkcs8 = "openssl pkcs8 -topk8 -in key.pem -out out -passout pass:fake-pass "
-		certs = "keytool -importcert -noprompt -file ca.pem -keystore out -storepass fake-pass "
-		keys  = "keytool -importkeystore -srckeystore in.p12 -srcstorepass fake-pass -destkeystore out -deststorepass fake-pass "
+		key    = "ssl.keystore.password=fake-pass\nssl.truststore.location=ca.pem\nssl.keystore.location=out"
+		trust  = "ssl.keystore.password=fake-pass\nssl.keystore.location=in.p12\nssl.truststore.password=fake-pass\nssl.truststore.location=out"
+		pkcs8  = "openssl pkcs8 -topk8 -in key.pem -out out -passout pass:fake-pass "
+		legacy = "-provider legacy -provider default "
+		certs  = "keytool -importcert -noprompt -file ca.pem -keystore out -storepass fake-pass "
+		keys   = "keytool -importkeystore -srckeystore in.p12 -srcstorepass fake-pass -destkeystore out -deststorepass fake-pass "
 	)
 	for line, properties := range map[string]string{
-		pkcs8 + "-v2 aes-256-cbc":                       key,
-		pkcs8 + "-v2 aes-128-cbc -v2prf hmacWithSHA512": key,
-		pkcs8 + "-v2 des3 -v2prf hmacWithSHA1":          key,
-		pkcs8 + "-v1 PBE-SHA1-3DES":                     key,
+		pkcs8 + "-v2 aes-256-cbc":                                                              key,
+		pkcs8 + "-v2 aes-128-cbc -v2prf hmacWithSHA512":                                        key,
+		pkcs8 + "-v2 des3 -v2prf hmacWithSHA1":                                                 key,
+		pkcs8 + "-v1 PBE-SHA1-3DES":                                                            key,
+		pkcs8 + legacy + "-v1 PBE-SHA1-RC2-128":                                                key,
+		pkcs8 + legacy + "-v1 PBE-SHA1-RC2-40":                                                 key,
 		"openssl pkcs12 -export -inkey key.pem -in chain.pem -out out -passout pass:fake-pass": key,
-		certs + "-storetype PKCS12":    trust,
-		certs + "-storetype JKS":       trust,
-		keys + "-deststoretype PKCS12": key,
-		keys + "-deststoretype JKS":    key,
+		certs + "-storetype PKCS12":                                                            trust,
+		certs + "-storetype JKS":                                                               trust,
+		keys + "-deststoretype PKCS12":                                                         key,
+		keys + "-deststoretype JKS":                                                            key,
 	} {
 		t.Run(line, func(t *testing.T) {
 			args := strings.Fields(line)
